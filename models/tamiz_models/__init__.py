@@ -1,0 +1,1 @@
+"""Text in, scores out: the normaliser, the networks, and how they are run and trained."""

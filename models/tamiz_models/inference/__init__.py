@@ -1,0 +1,1 @@
+"""Running a model: devices, batches, windows and the cascade."""

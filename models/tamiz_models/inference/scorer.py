@@ -1,0 +1,92 @@
+"""Normalised texts to logits and spans. A text's result does not depend on its neighbours."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Protocol
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from tamiz_models.folder import Model
+from tamiz_models.heads import HEADS
+from tamiz_models.inference import spans, windows
+from tamiz_models.inference.batching import MARKS, by_length, pad
+from tamiz_models.inference.devices import has_bfloat16
+from tamiz_models.text.edits import Span
+
+_TOKEN_BUDGETS = {"cpu": 2048, "cuda": 65_536}  # on a CPU, what stays in its caches
+
+
+@dataclass(frozen=True)
+class Scores:
+    logits: NDArray[np.float32]
+    """`[texts, len(HEADS)]`."""
+    spans: Callable[[int], list[Span]]
+    """The abusive parts of a text, by its index. Runs no network."""
+
+
+class Scorer(Protocol):
+    @property
+    def version(self) -> str: ...
+
+    def score(self, texts: Sequence[str]) -> Scores: ...
+
+
+class NetworkScorer:
+    def __init__(self, model: Model, version: str, device: torch.device) -> None:
+        self.version = version
+        self._tokeniser = model.tokeniser
+        self._room = model.config.window - MARKS
+        self._device = device
+        self._network = model.network.to(device).eval().requires_grad_(False)
+        # float16 keeps three more bits than bfloat16, but only GPUs are quick at it.
+        self._half = torch.float16 if device.type == "cuda" else torch.bfloat16
+        self._halved = device.type == "cuda" or has_bfloat16(device)
+
+    def score(self, texts: Sequence[str]) -> Scores:
+        encoded = self._tokeniser.encode(texts)
+        pieces: list[list[int]] = []
+        bounds = [0]
+        for ids in encoded:
+            pieces += [ids[at : at + self._room] for at in windows.starts(len(ids), self._room)]
+            bounds.append(len(pieces))
+        by_window, saliences = self._run(pieces)
+        logits = by_window[bounds[:-1]]
+        for text, (first, last) in enumerate(pairwise(bounds)):
+            if last - first > 1:
+                logits[text] = windows.combine(by_window[first:last])
+
+        def spans_of(text: int) -> list[Span]:
+            salience = np.full(len(encoded[text]), -np.inf, np.float32)
+            for window, at in enumerate(windows.starts(len(salience), self._room), bounds[text]):
+                part = salience[at : at + self._room]
+                np.maximum(part, saliences[window][1 : 1 + len(part)], out=part)
+            return spans.salient(texts[text], self._tokeniser.offsets(texts[text]), salience)
+
+        return Scores(logits, spans_of)
+
+    def _run(
+        self, pieces: list[list[int]]
+    ) -> tuple[NDArray[np.float32], dict[int, NDArray[np.float32]]]:
+        groups = list(
+            by_length([len(piece) for piece in pieces], _TOKEN_BUDGETS[self._device.type])
+        )
+        # Every group is queued before any result is fetched, so a GPU works while the host pads.
+        with (
+            torch.inference_mode(),
+            torch.autocast(self._device.type, self._half, enabled=self._halved),
+        ):
+            outputs = [
+                self._network(
+                    *(torch.from_numpy(a).to(self._device) for a in pad([pieces[i] for i in group]))
+                )
+                for group in groups
+            ]
+        logits = np.empty((len(pieces), len(HEADS)), np.float32)
+        saliences: dict[int, NDArray[np.float32]] = {}
+        for group, (group_logits, salience) in zip(groups, outputs, strict=True):
+            logits[group] = group_logits.float().cpu().numpy()
+            saliences.update(zip(group, salience.float().cpu().numpy(), strict=True))
+        return logits, saliences

@@ -1,0 +1,67 @@
+"""A BERT-style encoder whose heads read the whole text and its most abusive words."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from tamiz_models.heads import HEADS
+
+_EPSILON = 1e-12
+
+
+class _Layer(nn.Module):
+    def __init__(self, dimensions: int, attention_heads: int, hidden: int) -> None:
+        super().__init__()
+        self.attention_heads = attention_heads
+        self.query_key_value = nn.Linear(dimensions, 3 * dimensions)
+        self.attended = nn.Linear(dimensions, dimensions)
+        self.attention_norm = nn.LayerNorm(dimensions, _EPSILON)
+        self.expand = nn.Linear(dimensions, hidden)
+        self.contract = nn.Linear(hidden, dimensions)
+        self.output_norm = nn.LayerNorm(dimensions, _EPSILON)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        projected = self.query_key_value(states).unflatten(-1, (3, self.attention_heads, -1))
+        query, key, value = projected.permute(2, 0, 3, 1, 4)
+        # Written out: at these lengths torch's fused CPU attention is two to five times slower.
+        affinity = (query * query.shape[-1] ** -0.5) @ key.transpose(-1, -2)
+        context = affinity.masked_fill_(~mask[:, None, None], -torch.inf).softmax(dim=-1) @ value
+        states = self.attention_norm(states + self.attended(context.transpose(1, 2).flatten(2)))
+        output: Tensor = self.output_norm(
+            states + self.contract(functional.gelu(self.expand(states)))
+        )
+        return output
+
+
+class Transformer(nn.Module):
+    def __init__(
+        self,
+        vocabulary: int,
+        dimensions: int = 384,
+        layers: int = 6,
+        attention_heads: int = 12,
+        hidden: int = 1536,
+        positions: int = 128,
+    ) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(vocabulary, dimensions)
+        self.position = nn.Embedding(positions, dimensions)
+        self.input_norm = nn.LayerNorm(dimensions, _EPSILON)
+        self.layers = nn.ModuleList(
+            _Layer(dimensions, attention_heads, hidden) for _ in range(layers)
+        )
+        self.salience_head = nn.Linear(dimensions, 1)
+        self.head = nn.Linear(2 * dimensions, len(HEADS))
+
+    def forward(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        states = self.input_norm(self.embedding(ids) + self.position.weight[: ids.shape[1]])
+        for layer in self.layers:
+            states = layer(states, mask)
+        # The heads are tiny, and rounding in them would go straight into the score.
+        with torch.autocast(ids.device.type, enabled=False):
+            states = states.float()
+            salience = self.salience_head(states).squeeze(-1)
+            # A mean alone lets one insult drown in a long, polite text.
+            mean = mask / mask.sum(dim=1, keepdim=True)
+            focus = salience.masked_fill(~mask, -torch.inf).softmax(dim=1)
+            return self.head((torch.stack([mean, focus], dim=1) @ states).flatten(1)), salience

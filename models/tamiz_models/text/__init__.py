@@ -1,0 +1,1 @@
+"""What happens to a text before a network sees it."""

@@ -1,0 +1,1 @@
+"""Data, fitting and evaluation. Needs the `train` extra."""

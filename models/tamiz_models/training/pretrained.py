@@ -1,0 +1,76 @@
+"""A network's starting point: the vocabulary and weights of a multilingual MiniLM."""
+
+import re
+from pathlib import Path
+
+import huggingface_hub
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from tamiz_models.errors import ModelError
+from tamiz_models.folder import Config, Model
+from tamiz_models.networks.transformer import Transformer
+from tamiz_models.training import vocabulary
+from tamiz_models.training.examples import Examples
+
+ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+VOCABULARY_SIZE = 48_000
+_FILES = ("sentencepiece.bpe.model", "model.safetensors")
+_LAYER_PARTS = {
+    "query_key_value": ("attention.self.query", "attention.self.key", "attention.self.value"),
+    "attended": ("attention.output.dense",),
+    "attention_norm": ("attention.output.LayerNorm",),
+    "expand": ("intermediate.dense",),
+    "contract": ("output.dense",),
+    "output_norm": ("output.LayerNorm",),
+}
+
+
+def _files(encoder: str) -> list[Path]:
+    if Path(encoder).is_dir():
+        return [Path(encoder, name) for name in _FILES]
+    return [Path(huggingface_hub.hf_hub_download(encoder, name)) for name in _FILES]
+
+
+def _reduced(embeddings: Tensor, dimensions: int) -> Tensor:
+    """The leading principal components, scaled to suit freshly initialised layers."""
+    centred = embeddings - embeddings.mean(dim=0)
+    reduced: Tensor = centred @ torch.linalg.svd(centred, full_matrices=False).Vh[:dimensions].T
+    return reduced / reduced.std() * 0.4
+
+
+def _first_layers(network: Transformer, bert: dict[str, Tensor]) -> dict[str, Tensor]:
+    positions = bert["embeddings.position_embeddings.weight"][: network.position.num_embeddings]
+    state = {"position.weight": positions + bert["embeddings.token_type_embeddings.weight"][0]}
+    for name in network.state_dict():
+        if match := re.fullmatch(r"layers\.(\d+)\.(\w+)\.(\w+)", name):
+            parts = _LAYER_PARTS[match[2]]
+            state[name] = torch.cat(
+                [bert[f"encoder.layer.{match[1]}.{part}.{match[3]}"] for part in parts]
+            )
+        elif name.startswith("input_norm."):
+            state[name] = bert[name.replace("input_norm", "embeddings.LayerNorm")]
+    return state
+
+
+def start(config: Config, examples: Examples, encoder: str = ENCODER) -> Model:
+    try:
+        pieces, weights = _files(encoder)
+        source, bert = pieces.read_bytes(), safetensors.torch.load_file(weights)
+    except (OSError, ValueError) as error:
+        raise ModelError(
+            f"cannot read the encoder {encoder}: {str(error).splitlines()[0]}"
+        ) from error
+    words = bert["embeddings.word_embeddings.weight"]
+    # XLM-R's table starts <s>, <pad>, </s>, <unk>; SentencePiece's starts <unk>, <s>, </s>.
+    words = torch.cat([words[[3, 0, 2]], words[4:]])
+    tokeniser, words = vocabulary.prune(source, words, examples, VOCABULARY_SIZE)
+    model = Model.untrained(config, tokeniser)
+    state = _first_layers(model.network, bert) if isinstance(model.network, Transformer) else {}
+    dimensions = model.network.get_parameter("embedding.weight").shape[1]
+    state["embedding.weight"] = (
+        words if dimensions == words.shape[1] else _reduced(words, dimensions)
+    )
+    model.network.load_state_dict(state, strict=False)
+    return model
