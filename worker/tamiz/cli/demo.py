@@ -1,0 +1,80 @@
+import shlex
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+from tamiz.cli import options, terminal
+from tamiz.cli.report import counts_table, messages_table
+from tamiz.cli.send import naming_problems
+from tamiz.ingest.files import read_rows
+from tamiz.ingest.payloads import to_payloads
+from tamiz.settings import load_settings
+
+_MESSAGES_SHOWN = 15
+_USERS_SHOWN = 6
+
+
+def demo(
+    file: Annotated[
+        Path | None, typer.Argument(help="Your own messages, instead of the sample.")
+    ] = None,
+    once: Annotated[bool, typer.Option("--once", help="Exit when everything is stored.")] = False,
+    model: options.Model = None,
+    device: options.Device = None,
+    file_type: options.Type = None,
+    encoding: options.Encoding = "utf-8",
+    date_order: options.Dates = None,
+    config: options.Config = None,
+) -> None:
+    """Stream messages through an embedded broker, the worker and an embedded PostgreSQL."""
+    from tamiz.embedded import demo as embedded
+    from tamiz.embedded.sample import sample_rows
+    from tamiz.store import database, reports
+
+    settings = load_settings(config, model=model, device=device)
+    rows = read_rows(file, file_type, encoding) if file else sample_rows()
+    payloads = naming_problems(to_payloads(rows, date_order, terminal.warn_once))
+    columns = (
+        SpinnerColumn(),
+        TextColumn("Streaming: {task.completed:,.0f} stored"),
+        TimeElapsedColumn(),
+    )
+    with embedded.demo(settings) as running:
+        with Progress(
+            *columns, console=terminal.errors, transient=True, disable=not sys.stderr.isatty()
+        ) as progress:
+            task = progress.add_task("", total=None)
+            summary = running.stream(payloads, lambda count: progress.advance(task, count))
+        with database.transaction(running.engine) as connection:
+            worst = reports.worst_messages(connection, _MESSAGES_SHOWN)
+            users = reports.most_flagged_users(connection, _USERS_SHOWN)
+        if worst:
+            terminal.out.print(messages_table("Flagged, worst first", worst))
+            terminal.out.print(
+                counts_table(
+                    "Who stands out", "User", [(str(each.user_id), each) for each in users]
+                )
+            )
+        if not sys.stdout.isatty():
+            terminal.print_json(summary)
+            return
+        terminal.out.print(
+            f"{summary.messages:,} messages from {summary.users:,} users "
+            f"in {summary.seconds:.1f} s: {summary.flagged:,} flagged, {summary.rejected:,} rejected."
+        )
+        if once:
+            return
+        user = terminal.harmless(str(users[0].user_id)) if users else "USER"
+        terminal.out.print(
+            "\nIt all keeps running until Ctrl-C, which deletes the data. In another terminal:\n\n"
+            f"  export TAMIZ_DATABASE_URL={shlex.quote(running.settings.database_url)}\n"
+            f"  {sys.argv[0]} report {shlex.quote(user)}",
+            soft_wrap=True,
+        )
+        while True:
+            running.require_worker()
+            time.sleep(1)

@@ -1,0 +1,23 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from tamiz.ingest.dates import DateOrder
+from tamiz.ingest.rows import FileType
+
+Config = Annotated[Path | None, Option("--config", help="A TOML file of settings.")]
+Model = Annotated[
+    str | None, Option("--model", help="transformer (the default), cascade, cnn, or a folder.")
+]
+Device = Annotated[str | None, Option("--device", help="auto (the default), cpu, cuda or cuda:N.")]
+Type = Annotated[
+    FileType | None, Option("--file-type", help="If the name and first lines mislead.")
+]
+Encoding = Annotated[str, Option("--encoding", help="The file's encoding.")]
+Dates = Annotated[
+    DateOrder | None, Option("--date-order", help="How to read a date like 01/02/2026.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON on a terminal too.")]

@@ -1,0 +1,1 @@
+"""Bytes or file rows to messages."""

@@ -1,0 +1,144 @@
+"""Every setting, from a TOML file and `TAMIZ_*` variables, which win over it."""
+
+import difflib
+import os
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from tamiz.errors import TamizError
+
+_PREFIX = "TAMIZ_"
+_CONFIG_VARIABLE = "TAMIZ_CONFIG"
+DEFAULT_PLATFORM = "default"
+
+Probability = Annotated[float, Meta(ge=0, le=1)]
+Points = Annotated[float, Meta(ge=0, le=100)]
+Weight = Annotated[float, Meta(ge=0, le=10)]
+
+
+class _Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class Policy(_Section, frozen=True):
+    sentiment_weight: Weight = 0.456
+    abuse_weight: Weight = 0.758
+    flag_score: Points = 40.0
+    severe_score: Points = 72.0
+    flag_abusive: Probability = 0.6
+    flag_threat: Probability = 0.8
+
+
+class Terms(_Section, frozen=True):
+    blocked: tuple[str, ...] = ()
+    suspect: tuple[str, ...] = ()
+    allowed: tuple[str, ...] = ()
+    suspects_only: bool = False
+    """Run the model only on texts with a blocked or suspect term."""
+
+    def __post_init__(self) -> None:
+        if self.suspects_only and not self.suspect:
+            raise ValueError("suspects_only needs suspect terms")
+
+
+class Topic(_Section, frozen=True):
+    name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,249}\Z")]
+    platform: Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,64}\Z")] = DEFAULT_PLATFORM
+
+
+class Settings(_Section, frozen=True):
+    broker: str = ""
+    database_url: str = ""
+    topics: Annotated[tuple[Topic, ...], Meta(min_length=1)] = (Topic("messages"),)
+    group: Annotated[str, Meta(min_length=1)] = "tamiz"
+    session_timeout_s: Annotated[float, Meta(ge=1, le=300)] = 30.0
+    batch_size: Annotated[int, Meta(ge=1, le=50_000)] = 2048
+    batch_wait_ms: Annotated[float, Meta(ge=0, le=10_000)] = 5.0
+    model: str = "transformer"
+    device: str = "auto"
+    policy: Policy = Policy()
+    lexicon: Terms = Terms()
+
+    def __post_init__(self) -> None:
+        if len({topic.name for topic in self.topics}) < len(self.topics):
+            raise ValueError("topics names a topic twice")
+
+    def __repr__(self) -> str:
+        return "Settings(...)"  # the database's URL holds a password
+
+    @property
+    def brokers(self) -> list[str]:
+        """`host:port` for each bootstrap server."""
+        if not self.broker:
+            raise TamizError("no broker is set: set TAMIZ_BROKER to host:port")
+        servers = [part.strip().removeprefix("kafka://") for part in re.split("[,;]", self.broker)]
+        if not all(
+            re.fullmatch(r"([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?", server) for server in servers
+        ):
+            raise TamizError("bad setting broker: give host:port, with commas between several")
+        return servers
+
+
+def _variables(
+    section: type[_Section], path: tuple[str, ...] = ()
+) -> Iterator[tuple[str, tuple[str, ...], bool]]:
+    """Each variable's name, its path in the settings, and whether it holds a list."""
+    for field in msgspec.structs.fields(section):
+        here = (*path, field.name)
+        if isinstance(field.default, _Section):
+            yield from _variables(type(field.default), here)
+        else:
+            yield _PREFIX + "_".join(here).upper(), here, isinstance(field.default, tuple)
+
+
+def _from_environment(environment: Mapping[str, str], values: dict[str, Any]) -> None:
+    known = {name: (path, is_list) for name, path, is_list in _variables(Settings)}
+    for name, text in environment.items():
+        if not name.startswith(_PREFIX) or name == _CONFIG_VARIABLE:
+            continue
+        if name not in known:
+            close = difflib.get_close_matches(name, known, n=1, cutoff=0.8)
+            raise TamizError(
+                f"unknown setting {name}" + (f"; did you mean {close[0]}?" if close else "")
+            )
+        (*sections, key), is_list = known[name]
+        section = values.setdefault(sections[0], {}) if sections else values
+        if isinstance(section, dict):
+            section[key] = (
+                [part.strip() for part in text.split(",") if part.strip()] if is_list else text
+            )
+
+
+def _topic(entry: object) -> object:
+    """`[PLATFORM:]NAME` is short for a table."""
+    if not isinstance(entry, str):
+        return entry
+    platform, _, name = entry.rpartition(":")
+    return {"name": name, "platform": platform or DEFAULT_PLATFORM}
+
+
+def load_settings(
+    config: Path | None = None, environment: Mapping[str, str] = os.environ, **options: object
+) -> Settings:
+    """`options` are the command line's, and win over all else unless they are None."""
+    values: dict[str, Any] = {}
+    if path := config or environment.get(_CONFIG_VARIABLE):
+        try:
+            values = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        except (OSError, ValueError) as error:
+            raise TamizError(f"cannot read the settings in {path}: {error}") from error
+    _from_environment(environment, values)
+    values |= {key: value for key, value in options.items() if value is not None}
+    if isinstance(values.get("topics"), list):
+        values["topics"] = [_topic(entry) for entry in values["topics"]]
+    try:
+        return msgspec.convert(values, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, where = str(error).partition(" - at `$.")
+        raise TamizError(f"bad setting{' ' * bool(where)}{where.rstrip('`')}: {problem}") from error

@@ -1,0 +1,1 @@
+"""PostgreSQL: the only state, and the only SQL."""

@@ -1,0 +1,1 @@
+"""Kafka: the only importer of Faust and kafka-python."""
