@@ -1,12 +1,12 @@
 import os
 import uuid
+from contextlib import ExitStack, contextmanager
 
 import pytest
 import sqlalchemy
 
 from tamiz import Moderator
-from tamiz.embedded import broker as embedded_broker
-from tamiz.embedded.postgres import postgres
+from tamiz.embedded.postgres import installation
 from tamiz.store import database, schema
 
 
@@ -16,28 +16,51 @@ def _no_outside_settings(monkeypatch):
         monkeypatch.delenv(name)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--kafka", help="a folder of Apache Kafka's jars, to test on that")
+    parser.addoption("--seed", type=int, default=0, help="for the fault suite")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("kafka") and not item.config.getoption("kafka"):
+        pytest.skip("needs Apache Kafka: make test-kafka")
+
+
+@pytest.fixture
+def seed(request):
+    return request.config.getoption("seed")
+
+
+class Server(ExitStack):
+    def start(self, installed):
+        self.installed, self.url = installed, self.enter_context(installed.serve())
+
+    @contextmanager
+    def stopped(self):
+        self.close()
+        try:
+            yield
+        finally:
+            self.start(self.installed)
+
+
 @pytest.fixture(scope="session")
 def server():
-    with postgres() as url:
-        yield url
-
-
-@pytest.fixture(scope="session")
-def broker():
-    with embedded_broker.broker() as address:
-        yield address
+    with installation() as installed, Server() as running:
+        running.start(installed)
+        yield running
 
 
 @pytest.fixture
 def new_database(server):
     """Makes empty databases, and gives their URLs."""
-    admin = database.connect(server).execution_options(isolation_level="AUTOCOMMIT")
+    admin = database.connect(server.url).execution_options(isolation_level="AUTOCOMMIT")
 
     def make(migrated=True):
         name = f"t{uuid.uuid4().hex}"
         with admin.connect() as connection:
             connection.execute(sqlalchemy.text(f"CREATE DATABASE {name}"))
-        url = server.replace("/postgres?", f"/{name}?")
+        url = server.url.replace("/postgres?", f"/{name}?")
         if migrated:
             engine = database.connect(url)
             schema.migrate(engine)

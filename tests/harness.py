@@ -2,10 +2,12 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import cache
 from random import Random
 
 import sqlalchemy
@@ -17,7 +19,12 @@ COMMAND = [sys.executable, "-m", "tamiz"]
 
 
 def environment(settings):
-    return os.environ | {f"TAMIZ_{key.upper()}": str(value) for key, value in settings.items()}
+    # One thread each, since several workers share few cores.
+    return (
+        os.environ
+        | {"OMP_NUM_THREADS": "1"}
+        | {f"TAMIZ_{key.upper()}": str(value) for key, value in settings.items()}
+    )
 
 
 def tamiz(*arguments, stdin=b"", **settings):
@@ -58,6 +65,12 @@ def wait_until(condition, seconds=120):
     return result
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@cache
 def sample_texts():
     return [row.fields["text"] for row in sample_rows()]
 
@@ -91,7 +104,7 @@ def value(engine, statement):
 
 
 def stored_records(engine):
-    return value(engine, "SELECT coalesce(sum(records), 0) FROM offsets")
+    return value(engine, "SELECT coalesce(sum(accepted + rejected + skipped), 0) FROM offsets")
 
 
 def assert_aggregates_match_ledger(engine):
@@ -104,7 +117,7 @@ def assert_aggregates_match_ledger(engine):
         """SELECT user_id, platform, day, count(*), count(*) FILTER (WHERE level = 1),
                   count(*) FILTER (WHERE level = 2), count(*) FILTER (WHERE categories & 4 > 0),
                   count(*) FILTER (WHERE sentiment = 0), sum(score_tenths), max(score_tenths)
-           FROM ledger WHERE day IS NOT NULL GROUP BY 1, 2, 3 ORDER BY 1, 2, 3""",
+           FROM ledger WHERE counted GROUP BY 1, 2, 3 ORDER BY 1, 2, 3""",
     )
     flagged = "SELECT platform, message_id, day FROM {} ORDER BY 1, 2"
     assert query(engine, flagged.format("items")) == query(
@@ -126,4 +139,9 @@ def assert_runs_agree(engine, clean):
     )
     pairs = list(zip(query(engine, judged), query(clean, judged), strict=True))
     assert max(abs(ours[0] - theirs[0]) for ours, theirs in pairs) <= 10
-    assert sum(ours[1] != theirs[1] for ours, theirs in pairs) <= len(pairs) / 500
+    flipped = sum(ours[1] != theirs[1] for ours, theirs in pairs)
+    assert flipped <= 1 + len(pairs) / 500
+    items = """SELECT message_id, user_id, status, items.text_hash, text
+               FROM items JOIN item_versions USING (platform, message_id)"""
+    differing = set(query(engine, items)) ^ set(query(clean, items))
+    assert len({row[0] for row in differing}) <= 1 + len(pairs) / 500

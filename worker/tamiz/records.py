@@ -14,31 +14,40 @@ class Partition(NamedTuple):
     number: int
 
 
-class Record(msgspec.Struct, gc=False):
-    """One Kafka record and what became of it. A tombstone has no content."""
+class Extent(NamedTuple):
+    """What the broker holds of a partition."""
 
+    topic_id: str | None
+    """New when a topic is made again. Brokers before Kafka 2.8 have none."""
+    first: int
+    end: int
+
+
+class Reject(NamedTuple):
+    reason: str
+
+
+class Record(msgspec.Struct, gc=False):
     offset: int
     sent_at: datetime
-    content: "Message | Deletion | Reject | None"
+    payload: bytes | None
+    content: Message | Deletion | Reject | None = None
+    """None where it is skipped, as a tombstone or a like is."""
     verdict: Verdict | None = None
 
-
-class Reject(msgspec.Struct, frozen=True, gc=False):
-    reason: str
-    payload: bytes
+    def __repr__(self) -> str:
+        return f"Record({self.offset})"  # libraries log their arguments
 
 
 class Stretch(msgspec.Struct, frozen=True):
-    """Consecutive records of one partition."""
+    """All the records of a partition from one offset to another. There may be none."""
 
     partition: Partition
-    platform: str
+    epoch: int
+    """How often the partition had begun again when this was fetched."""
     start: int
-    """The offset that the fetch went on from: the end of the stretch before, or a seek."""
+    end: int
     records: list[Record]
     fetched_at: datetime
-
-
-class Batch(msgspec.Struct, frozen=True):
-    stretches: list[Stretch]
-    policy_version: str
+    expired: bool = False
+    """Whether the broker dropped these offsets before they were read."""

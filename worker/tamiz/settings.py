@@ -6,7 +6,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import msgspec
 from msgspec import Meta
@@ -16,14 +16,25 @@ from tamiz.errors import TamizError
 _PREFIX = "TAMIZ_"
 _CONFIG_VARIABLE = "TAMIZ_CONFIG"
 DEFAULT_PLATFORM = "default"
+_DEFAULT_TOPIC = "messages"
 
 Probability = Annotated[float, Meta(ge=0, le=1)]
 Points = Annotated[float, Meta(ge=0, le=100)]
 Weight = Annotated[float, Meta(ge=0, le=10)]
+Days = Annotated[int, Meta(ge=1, le=36_500)]
+TopicName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,249}\Z")]
+Format = Literal["native", "mapped", "bluesky", "mastodon", "x", "reddit", "discord", "debezium"]
+MAPPABLE = ("mapped", "debezium")
+Field = Literal[
+    "id", "user_id", "text", "lang", "created_at", "edited_at", "channel", "parent_id", "deleted"
+]
 
 
 class _Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     pass
+
+
+_Kind = TypeVar("_Kind", bound=_Section)
 
 
 class Policy(_Section, frozen=True):
@@ -48,14 +59,52 @@ class Terms(_Section, frozen=True):
 
 
 class Topic(_Section, frozen=True):
-    name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,249}\Z")]
+    name: TopicName
     platform: Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,64}\Z")] = DEFAULT_PLATFORM
+    format: Format = "native"
+    fields: dict[Field, str] = msgspec.field(default_factory=dict)
+    """For `mapped` and `debezium`: the dotted path of each field that has another name."""
+
+    def __post_init__(self) -> None:
+        if self.fields and self.format not in MAPPABLE:
+            raise ValueError(f"fields need the format {' or '.join(MAPPABLE)}")
+
+
+class Security(_Section, frozen=True):
+    tls: bool = False
+    ca_file: str = ""
+    cert_file: str = ""
+    key_file: str = ""
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "SCRAM-SHA-512"
+    username: str = ""
+    password: str = ""
+
+    def __post_init__(self) -> None:
+        if (self.ca_file or self.cert_file or self.key_file) and not self.tls:
+            raise ValueError("certificates are set, but tls is not")
+        if bool(self.username) != bool(self.password):
+            raise ValueError("username and password go together")
+
+    def __repr__(self) -> str:
+        return "Security(...)"
+
+
+class Retention(_Section, frozen=True):
+    flagged_days: Days = 90
+    ledger_days: Days = 30
+    rejects_days: Days = 14
 
 
 class Settings(_Section, frozen=True):
     broker: str = ""
     database_url: str = ""
-    topics: Annotated[tuple[Topic, ...], Meta(min_length=1)] = (Topic("messages"),)
+    topics: Annotated[tuple[Topic, ...], Meta(min_length=1)] = (Topic(_DEFAULT_TOPIC),)
+    format: Format = "native"
+    """Of the topics that name none."""
+    verdict_topic: Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{0,249}\Z")] = "tamiz.verdicts"
+    schema_registry_url: str = ""
+    metrics_host: str = "127.0.0.1"
+    metrics_port: Annotated[int, Meta(ge=0, le=65_535)] = 0
     group: Annotated[str, Meta(min_length=1)] = "tamiz"
     session_timeout_s: Annotated[float, Meta(ge=1, le=300)] = 30.0
     batch_size: Annotated[int, Meta(ge=1, le=50_000)] = 2048
@@ -64,13 +113,30 @@ class Settings(_Section, frozen=True):
     device: str = "auto"
     policy: Policy = Policy()
     lexicon: Terms = Terms()
+    kafka: Security = Security()
+    retention: Retention = Retention()
 
     def __post_init__(self) -> None:
         if len({topic.name for topic in self.topics}) < len(self.topics):
             raise ValueError("topics names a topic twice")
+        if self.verdict_topic in {topic.name for topic in self.topics}:
+            raise ValueError("verdict_topic is also one of the topics to read")
 
     def __repr__(self) -> str:
         return "Settings(...)"  # the database's URL holds a password
+
+    @property
+    def platforms(self) -> set[str]:
+        return {topic.platform for topic in self.topics}
+
+    def topic(self, name: str | None = None, format: str | None = None) -> Topic:
+        """The topic of that name, or the first; `format` replaces its own."""
+        found = next((topic for topic in self.topics if name in (None, topic.name)), None)
+        if found and format in (None, found.format):
+            return found
+        if format not in (None, *get_args(Format)):
+            raise TamizError(f"unknown format {format!r}: use {', '.join(get_args(Format))}")
+        return _checked(_topic(name or self.topics[0].name, format or self.format), Topic)
 
     @property
     def brokers(self) -> list[str]:
@@ -115,12 +181,17 @@ def _from_environment(environment: Mapping[str, str], values: dict[str, Any]) ->
             )
 
 
-def _topic(entry: object) -> object:
-    """`[PLATFORM:]NAME` is short for a table."""
-    if not isinstance(entry, str):
+def _topic(entry: object, default_format: object) -> object:
+    """`[PLATFORM:]NAME` is short for a table. A platform's preset names the platform too."""
+    if isinstance(entry, str):
+        platform, _, name = entry.rpartition(":")
+        entry = {"name": name} | ({"platform": platform} if platform else {})
+    if not isinstance(entry, dict):
         return entry
-    platform, _, name = entry.rpartition(":")
-    return {"name": name, "platform": platform or DEFAULT_PLATFORM}
+    mapped = "fields" in entry and default_format not in MAPPABLE
+    chosen = entry.get("format", "mapped" if mapped else default_format)
+    platform = DEFAULT_PLATFORM if chosen in ("native", *MAPPABLE) else str(chosen)
+    return {"format": chosen, "platform": platform} | entry
 
 
 def load_settings(
@@ -135,10 +206,14 @@ def load_settings(
             raise TamizError(f"cannot read the settings in {path}: {error}") from error
     _from_environment(environment, values)
     values |= {key: value for key, value in options.items() if value is not None}
-    if isinstance(values.get("topics"), list):
-        values["topics"] = [_topic(entry) for entry in values["topics"]]
+    if isinstance(topics := values.get("topics", [_DEFAULT_TOPIC]), list):
+        values["topics"] = [_topic(entry, values.get("format", "native")) for entry in topics]
+    return _checked(values, Settings)
+
+
+def _checked(values: object, section: type[_Kind]) -> _Kind:
     try:
-        return msgspec.convert(values, Settings, strict=False)
+        return msgspec.convert(values, section, strict=False)
     except msgspec.ValidationError as error:
         problem, _, where = str(error).partition(" - at `$.")
         raise TamizError(f"bad setting{' ' * bool(where)}{where.rstrip('`')}: {problem}") from error

@@ -1,4 +1,4 @@
-"""The ledger, flagged items, users' days, rejects and offsets."""
+"""The ledger, flagged items, users' days, rejects, offsets, the outbox and erasures."""
 
 from alembic import op
 
@@ -9,10 +9,15 @@ _TABLES = """
 CREATE TABLE offsets (
     topic text NOT NULL,
     partition integer NOT NULL,
+    topic_id text,
+    epoch integer NOT NULL,
     next_offset bigint NOT NULL,
-    records bigint NOT NULL,
-    first_fetched_at timestamptz NOT NULL,
-    committed_at timestamptz NOT NULL,
+    accepted bigint NOT NULL DEFAULT 0,
+    rejected bigint NOT NULL DEFAULT 0,
+    skipped bigint NOT NULL DEFAULT 0,
+    expired bigint NOT NULL DEFAULT 0,
+    first_fetched_at timestamptz,
+    committed_at timestamptz,
     PRIMARY KEY (topic, partition)
 );
 
@@ -28,12 +33,19 @@ CREATE TABLE ledger (
     categories smallint,
     sentiment smallint,
     deleted boolean NOT NULL,
+    counted boolean NOT NULL,
     platform text COLLATE "C" NOT NULL,
     message_id text COLLATE "C" NOT NULL,
     user_id text COLLATE "C",
     PRIMARY KEY (platform, message_id)
 );
 CREATE INDEX ledger_by_user ON ledger (user_id, day);
+CREATE INDEX ledger_by_arrival ON ledger (arrived_at);
+
+CREATE TABLE ledger_horizons (
+    platform text COLLATE "C" PRIMARY KEY,
+    day date NOT NULL
+);
 
 CREATE TABLE user_days (
     user_id text COLLATE "C" NOT NULL,
@@ -70,10 +82,13 @@ CREATE TABLE items (
     lang text NOT NULL,
     channel text,
     parent_id text,
+    seq integer NOT NULL,
     flagged_at timestamptz NOT NULL DEFAULT now(),
+    closed_at timestamptz,
     PRIMARY KEY (platform, message_id)
 );
 CREATE INDEX items_by_user ON items (user_id, day);
+CREATE INDEX items_by_closing ON items (closed_at) WHERE closed_at IS NOT NULL;
 
 CREATE TABLE item_versions (
     platform text COLLATE "C" NOT NULL,
@@ -101,6 +116,24 @@ CREATE TABLE rejects (
     payload bytea NOT NULL,
     rejected_at timestamptz NOT NULL DEFAULT now()
 );
+CREATE INDEX rejects_by_age ON rejects (rejected_at);
+
+CREATE TABLE outbox (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    platform text COLLATE "C" NOT NULL,
+    message_id text COLLATE "C" NOT NULL,
+    user_id text COLLATE "C" NOT NULL,
+    payload json NOT NULL
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 20000);
+
+CREATE TABLE erasures (
+    user_hash bytea PRIMARY KEY,
+    erased_at timestamptz NOT NULL
+);
+CREATE INDEX erasures_by_time ON erasures (erased_at);
+
+CREATE TABLE erasure_key (key bytea NOT NULL);
+INSERT INTO erasure_key SELECT uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid());
 """
 
 

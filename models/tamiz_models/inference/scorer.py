@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -17,6 +16,8 @@ from tamiz_models.inference.devices import has_bfloat16
 from tamiz_models.text.edits import Span
 
 _TOKEN_BUDGETS = {"cpu": 2048, "cuda": 65_536}  # on a CPU, what stays in its caches
+_Outputs = tuple[NDArray[np.float32], dict[int, NDArray[np.float32]]]
+"""Logits and saliences, by window."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class NetworkScorer:
         self._tokeniser = model.tokeniser
         self._room = model.config.window - MARKS
         self._device = device
+        self._token_budget = _TOKEN_BUDGETS[device.type]
         self._network = model.network.to(device).eval().requires_grad_(False)
         # float16 keeps three more bits than bfloat16, but only GPUs are quick at it.
         self._half = torch.float16 if device.type == "cuda" else torch.bfloat16
@@ -52,27 +54,54 @@ class NetworkScorer:
         for ids in encoded:
             pieces += [ids[at : at + self._room] for at in windows.starts(len(ids), self._room)]
             bounds.append(len(pieces))
-        by_window, saliences = self._run(pieces)
-        logits = by_window[bounds[:-1]]
-        for text, (first, last) in enumerate(pairwise(bounds)):
-            if last - first > 1:
-                logits[text] = windows.combine(by_window[first:last])
+        by_window, saliences = self._run_within_memory(pieces)
 
-        def spans_of(text: int) -> list[Span]:
+        def salience_of(text: int) -> NDArray[np.float32]:
             salience = np.full(len(encoded[text]), -np.inf, np.float32)
             for window, at in enumerate(windows.starts(len(salience), self._room), bounds[text]):
                 part = salience[at : at + self._room]
                 np.maximum(part, saliences[window][1 : 1 + len(part)], out=part)
-            return spans.salient(texts[text], self._tokeniser.offsets(texts[text]), salience)
+            return salience
+
+        suspects = {
+            text: windows.suspect_sentences(ids, salience_of(text), self._tokeniser.stops)
+            for text, ids in enumerate(encoded)
+            if len(ids) > min(windows.DILUTES, self._room)
+        }
+        by_sentence, _ = self._run_within_memory(
+            [each.ids for found in suspects.values() for each in found]
+        )
+        logits, done = by_window[bounds[:-1]], 0
+        for text, found in suspects.items():
+            if found or bounds[text + 1] - bounds[text] > 1:
+                parts = (
+                    by_window[bounds[text] : bounds[text + 1]],
+                    by_sentence[done : done + len(found)],
+                )
+                logits[text] = windows.combine(
+                    *parts, [each.weight for each in found], len(encoded[text])
+                )
+                done += len(found)
+
+        def spans_of(text: int) -> list[Span]:
+            return spans.salient(
+                texts[text], self._tokeniser.offsets(texts[text]), salience_of(text)
+            )
 
         return Scores(logits, spans_of)
 
-    def _run(
-        self, pieces: list[list[int]]
-    ) -> tuple[NDArray[np.float32], dict[int, NDArray[np.float32]]]:
-        groups = list(
-            by_length([len(piece) for piece in pieces], _TOKEN_BUDGETS[self._device.type])
-        )
+    def _run_within_memory(self, pieces: list[list[int]]) -> _Outputs:
+        """A GPU that is shared or small gets smaller batches, from then on."""
+        while True:
+            try:
+                return self._run(pieces)
+            except torch.OutOfMemoryError:
+                if self._token_budget <= self._room + MARKS:
+                    raise
+                self._token_budget //= 2
+
+    def _run(self, pieces: list[list[int]]) -> _Outputs:
+        groups = list(by_length([len(piece) for piece in pieces], self._token_budget))
         # Every group is queued before any result is fetched, so a GPU works while the host pads.
         with (
             torch.inference_mode(),

@@ -1,6 +1,7 @@
 """Normalised text to subword ids. Case is dropped here, so "iDiOt" and "IDIOT" are one word."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import accumulate
 
 import sentencepiece
@@ -10,6 +11,7 @@ from tamiz_models.text.words import fold_case
 
 UNKNOWN, START, END = 0, 1, 2
 _WORD_START = "▁"
+_STOPS = tuple(".!?。")
 
 
 class Tokeniser:
@@ -20,6 +22,12 @@ class Tokeniser:
 
     def __len__(self) -> int:
         return len(self._pieces)
+
+    @cached_property
+    def stops(self) -> frozenset[int]:
+        """The tokens that end a sentence."""
+        pieces = self._pieces.id_to_piece(list(range(len(self))))
+        return frozenset(token for token, piece in enumerate(pieces) if piece.endswith(_STOPS))
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         ids: list[list[int]] = self._pieces.encode(

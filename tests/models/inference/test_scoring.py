@@ -10,6 +10,7 @@ from tamiz_models import folder
 from tamiz_models.errors import ModelError
 from tamiz_models.inference import windows
 from tamiz_models.inference.batching import MARKS, by_length
+from tamiz_models.inference.scorer import NetworkScorer
 
 
 def test_batches_keep_to_the_token_budget_and_lose_nothing():
@@ -89,3 +90,19 @@ def test_a_damaged_folder_is_refused_by_name(damaged, tmp_path):
 def test_a_wrong_model_or_device_is_named(options, message):
     with pytest.raises(ModelError, match=message):
         Moderator(**options)
+
+
+def test_running_out_of_memory_splits_the_batch():
+    model, version = folder.load(folder.SHIPPED / "cnn")
+
+    def small_gpu(network, inputs):
+        if inputs[0].numel() > 300:
+            raise torch.OutOfMemoryError
+
+    texts, roomy = (
+        sample_texts(),
+        NetworkScorer(*folder.load(folder.SHIPPED / "cnn"), torch.device("cpu")),
+    )
+    model.network.register_forward_pre_hook(small_gpu)
+    cramped = NetworkScorer(model, version, torch.device("cpu"))
+    assert cramped.score(texts).logits == pytest.approx(roomy.score(texts).logits, abs=0.1)

@@ -18,7 +18,7 @@ def test_ids_may_be_numbers_and_other_keys_are_ignored():
     assert decode(id=2**70, user_id=7.0, likes=[1], lang="es-MX") == Message(
         str(2**70), "7", "hi", "es"
     )
-    assert decode(b'{"id": 0, "deleted": true}') == Deletion("0")
+    assert decode(b'{"id": 0, "deleted": true}') == Deletion(("0",))
 
 
 @pytest.mark.parametrize(

@@ -1,67 +1,22 @@
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, date, datetime, timedelta
+from datetime import date
 from random import Random
 
 import pytest
 
 from harness import assert_aggregates_match_ledger, query, value
+from judged import JUDGED, deleted, report, said, write
 from tamiz.errors import TamizError
-from tamiz.ingest.messages import Deletion, Message
-from tamiz.records import Batch, Partition, Record, Reject, Stretch
-from tamiz.store import database, reports
-from tamiz.store.batch import write
-from tamiz.verdict import Verdict
-
-NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
-JUDGED = {
-    "hello": (5.0, "ok", []),
-    "harsh": (55.0, "ok", []),
-    "rude": (60.0, "moderate", ["insult"]),
-    "vile": (95.0, "severe", ["hate"]),
-    "menace": (30.0, "severe", ["threat"]),
-}
-
-
-def said(text, id="m1", user="ann", day=0, edited=None, judged_as=None):
-    score, level, reasons = JUDGED[judged_as or text]
-    verdict = Verdict(
-        lang="en",
-        score=score,
-        level=level,
-        flagged=level != "ok",
-        abusive=score / 100,
-        categories={"hate": 0, "insult": 0, "threat": 0, "profanity": 0},
-        target=None,
-        sentiment={"negative": score / 100, "neutral": 0.5, "positive": 0},
-        spans=[],
-        reasons=reasons,
-        model="test",
-    )
-    edited_at = None if edited is None else NOON + timedelta(days=9, minutes=edited)
-    return Message(id, user, text, None, NOON + timedelta(days=day), edited_at), verdict
-
-
-def deleted(id="m1"):
-    return Deletion(id), None
-
-
-def batch(contents, start=0, partition=0, platform="default"):
-    records = [Record(offset, NOON, *content) for offset, content in enumerate(contents, start)]
-    return Batch([Stretch(Partition("chat", partition), platform, start, records, NOON)], "policy")
-
-
-def report(engine, user="ann"):
-    with database.transaction(engine) as connection:
-        return reports.user_report(connection, user)
+from tamiz.records import Reject
+from tamiz.store import database
 
 
 def test_a_batch_stores_flagged_text_counts_and_rejects_but_no_harmless_text(engine):
-    broken = Reject("not JSON", b"\x00\xff'"), None
+    broken = Reject("not JSON"), None
     write(
         engine,
-        batch(
-            [said("hello"), said("rude", "m2"), said("menace", "m3", day=1), broken, (None, None)]
-        ),
+        [said("hello"), said("rude", "m2"), said("menace", "m3", day=1), broken, (None, None)],
+        payload=b"\x00\xff'",
     )
     totals = report(engine).totals
     assert (totals.messages, totals.moderate, totals.severe, totals.insult, totals.threat) == (
@@ -85,27 +40,29 @@ def test_a_batch_stores_flagged_text_counts_and_rejects_but_no_harmless_text(eng
         ("menace", "test", "policy", 2),
     ]
     assert bytes(value(engine, "SELECT payload FROM rejects")) == b"\x00\xff'"
-    assert query(engine, "SELECT next_offset, records FROM offsets") == [(5, 5)]
+    assert query(engine, "SELECT next_offset, accepted, rejected, skipped FROM offsets") == [
+        (5, 3, 1, 1)
+    ]
 
 
 def test_records_that_are_already_stored_are_dropped(engine):
-    contents = [(Reject("bad", b""), None), said("rude"), said("hello", "m2")]
-    write(engine, batch(contents[:2]))
-    write(engine, batch(contents))
+    contents = [(Reject("bad"), None), said("rude"), said("hello", "m2")]
+    write(engine, contents[:2])
+    write(engine, contents, start=0)
     assert (value(engine, "SELECT count(*) FROM rejects"), report(engine).totals.messages) == (1, 2)
 
 
 def test_a_hole_in_the_offsets_stores_nothing(engine):
-    write(engine, batch([said("hello")]))
+    write(engine, [said("hello")])
     with pytest.raises(TamizError, match="stored up to offset 1, but was fetched from 5"):
-        write(engine, batch([said("rude", "m2")], start=5))
+        write(engine, [said("rude", "m2")], start=5)
     assert value(engine, "SELECT count(*) FROM ledger") == 1
 
 
 def test_a_copy_adds_nothing_even_if_it_is_judged_otherwise(engine):
-    write(engine, batch([said("harsh")]))
+    write(engine, [said("harsh")])
     before = report(engine)
-    write(engine, batch([said("harsh", judged_as="rude")], start=1))
+    write(engine, [said("harsh", judged_as="rude")], start=1)
     assert report(engine) == before
 
 
@@ -113,24 +70,24 @@ def test_a_copy_adds_nothing_even_if_it_is_judged_otherwise(engine):
     ("last", "status"), [(said("hello", edited=1), "edited"), (deleted(), "deleted")]
 )
 def test_editing_or_deleting_abuse_keeps_the_record(last, status, engine):
-    write(engine, batch([said("vile")]))
-    write(engine, batch([last], start=1))
+    write(engine, [said("vile")])
+    write(engine, [last], start=1)
     found = report(engine)
     assert (found.totals.messages, found.totals.severe) == (1, 1)
     assert [(each.text, each.status) for each in found.worst] == [("vile", status)]
 
 
 def test_an_edit_is_scored_and_is_still_one_message_on_its_first_day(engine):
-    write(engine, batch([said("hello", day=3), said("hello", "m2", day=3)]))
-    write(engine, batch([said("vile", day=1, edited=1)], start=2))
+    write(engine, [said("hello", day=3), said("hello", "m2", day=3)])
+    write(engine, [said("vile", day=1, edited=1)], start=2)
     days = [(each.day, each.messages, each.flagged, each.max_score) for each in report(engine).days]
     assert days == [(date(2026, 3, 2), 1, 1, 95), (date(2026, 3, 4), 1, 0, 5)]
 
 
 def test_equal_ids_on_two_platforms_are_apart(engine):
-    write(engine, batch([said("rude", user="did:x")], platform="a"))
+    write(engine, [said("rude", user="did:x")], platform="a")
     assert report(engine, "did:x").platform == "a"
-    write(engine, batch([said("hello", user="did:x")], partition=1, platform="b"))
+    write(engine, [said("hello", user="did:x")], partition=1, platform="b")
     assert [report(engine, name).totals.flagged for name in ("a:did:x", "b:did:x")] == [1, 0]
     with pytest.raises(TamizError, match="several platforms"):
         report(engine, "did:x")
@@ -167,7 +124,7 @@ def tables(engine):
 def test_any_order_batching_and_number_of_workers_gives_the_same_tables(seed, engine, new_database):
     rng = Random(seed)
     events = history(rng)
-    write(engine, batch(events))
+    write(engine, events)
     assert_aggregates_match_ledger(engine)
 
     shuffled = database.connect(new_database())
@@ -176,7 +133,7 @@ def test_any_order_batching_and_number_of_workers_gives_the_same_tables(seed, en
     def work(partition):
         mine, size = events[partition::3], 1 + 7 * partition
         for at in range(0, len(mine), size):
-            write(shuffled, batch(mine[at : at + size], at, partition))
+            write(shuffled, mine[at : at + size], partition=partition)
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(work, range(3)))

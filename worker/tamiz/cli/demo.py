@@ -25,6 +25,7 @@ def demo(
     once: Annotated[bool, typer.Option("--once", help="Exit when everything is stored.")] = False,
     model: options.Model = None,
     device: options.Device = None,
+    format: options.Format = None,
     file_type: options.Type = None,
     encoding: options.Encoding = "utf-8",
     date_order: options.Dates = None,
@@ -36,14 +37,17 @@ def demo(
     from tamiz.store import database, reports
 
     settings = load_settings(config, model=model, device=device)
-    rows = read_rows(file, file_type, encoding) if file else sample_rows()
-    payloads = naming_problems(to_payloads(rows, date_order, terminal.warn_once))
+    topic = settings.topic(format=(format if file else None) or "native")
+    rows = read_rows(file, file_type, encoding, topic) if file else sample_rows()
+    payloads = naming_problems(
+        to_payloads(rows, date_order, terminal.warn_once, native=topic.format == "native")
+    )
     columns = (
         SpinnerColumn(),
         TextColumn("Streaming: {task.completed:,.0f} stored"),
         TimeElapsedColumn(),
     )
-    with embedded.demo(settings) as running:
+    with embedded.demo(settings, topic) as running:
         with Progress(
             *columns, console=terminal.errors, transient=True, disable=not sys.stderr.isatty()
         ) as progress:
@@ -64,7 +68,8 @@ def demo(
             return
         terminal.out.print(
             f"{summary.messages:,} messages from {summary.users:,} users "
-            f"in {summary.seconds:.1f} s: {summary.flagged:,} flagged, {summary.rejected:,} rejected."
+            f"in {summary.seconds:.1f} s: {summary.flagged:,} flagged, "
+            f"{summary.rejected:,} rejected."
         )
         if once:
             return

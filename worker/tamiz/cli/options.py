@@ -1,11 +1,13 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
-from typer import Option
+from typer import Argument, Option
 
+from tamiz import settings
 from tamiz.ingest.dates import DateOrder
+from tamiz.ingest.messages import storable
 from tamiz.ingest.rows import FileType
 
 Config = Annotated[Path | None, Option("--config", help="A TOML file of settings.")]
@@ -21,3 +23,8 @@ Dates = Annotated[
     DateOrder | None, Option("--date-order", help="How to read a date like 01/02/2026.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON on a terminal too.")]
+Format = Annotated[
+    str | None, Option("--format", help=f"The payloads': {', '.join(get_args(settings.Format))}.")
+]
+TopicName = Annotated[str | None, Option("--topic", help="Only this topic's.")]
+User = Annotated[str, Argument(help="ID, or PLATFORM:ID.", callback=storable)]

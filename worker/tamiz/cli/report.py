@@ -1,13 +1,12 @@
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
 from rich.table import Table
 from rich.text import Text
 
 from tamiz.cli import options, terminal
-from tamiz.ingest.messages import storable
+from tamiz.cli.service import open_database
 from tamiz.settings import load_settings
 
 if TYPE_CHECKING:
@@ -50,17 +49,16 @@ def messages_table(title: str, flagged: Sequence["FlaggedMessage"]) -> Table:
 
 
 def report(
-    user: Annotated[str, typer.Argument(help="ID, or PLATFORM:ID.")],
+    user: options.User,
     json: options.Json = False,
     config: options.Config = None,
 ) -> None:
     """Show one user's record: counts by day, and their worst messages."""
-    from tamiz.store import database, reports, schema
+    from tamiz.store import database, reports, users
 
-    engine = database.connect(load_settings(config).database_url)
-    schema.require_current(engine)
-    with database.transaction(engine) as connection:
-        found = reports.user_report(connection, storable(user))
+    settings = load_settings(config)
+    with database.transaction(open_database(settings)) as connection:
+        found = reports.user_report(connection, users.find(connection, user, settings.platforms))
     if json or not sys.stdout.isatty():
         terminal.print_json(found)
         return

@@ -27,7 +27,7 @@ class _Text(NamedTuple):
 
 def _texts(rows: Iterator[Row], bad_lines: list[int]) -> Iterator[_Text]:
     for ordinal, row in enumerate(rows, 1):
-        if messages.is_deletion(row.fields):
+        if row.skipped or messages.is_deletion(row.fields):
             continue
         try:
             if row.problem:
@@ -59,6 +59,7 @@ def score(
     ] = None,
     model: options.Model = None,
     device: options.Device = None,
+    format: options.Format = None,
     file_type: options.Type = None,
     encoding: options.Encoding = "utf-8",
     json: options.Json = False,
@@ -66,6 +67,7 @@ def score(
 ) -> None:
     """Print a verdict for each text. Needs no broker or database."""
     settings = load_settings(config, model=model, device=device)
+    source = settings.topic(format=format or "native")
     if text and file:
         raise TamizError("give a file or --text, not both")
     if not text and not file and sys.stdin.isatty():
@@ -77,7 +79,7 @@ def score(
     texts = (
         (_Text(str(number), messages.storable(each)) for number, each in enumerate(text, 1))
         if text
-        else _texts(read_rows(file or STANDARD_INPUT, file_type, encoding), bad_lines)
+        else _texts(read_rows(file or STANDARD_INPUT, file_type, encoding, source), bad_lines)
     )
     for batch in batches(texts, lambda each: len(each.text), _BATCH_SIZE, _PIPE_WAIT_S):
         verdicts = moderator.check([each.text for each in batch], [each.lang for each in batch])

@@ -6,6 +6,7 @@ import typer
 
 from tamiz.batching import batches
 from tamiz.cli import options, terminal
+from tamiz.errors import TamizError
 from tamiz.ingest.files import read_rows
 from tamiz.ingest.payloads import Payload, to_payloads
 from tamiz.settings import load_settings
@@ -28,6 +29,7 @@ def send(
     topic: Annotated[
         str | None, typer.Option(help="Default: the first topic in the settings.")
     ] = None,
+    format: options.Format = None,
     file_type: options.Type = None,
     encoding: options.Encoding = "utf-8",
     date_order: options.Dates = None,
@@ -36,26 +38,24 @@ def send(
     """Produce a file's messages to Kafka. Sending one twice counts it once."""
     from tamiz.stream.sender import sender
 
-    settings = load_settings(config, topics=[topic] if topic else None)
-    name = settings.topics[0].name
-    payloads = to_payloads(read_rows(file, file_type, encoding), date_order, terminal.warn_once)
+    settings = load_settings(config)
+    target, source = settings.topic(topic), settings.topic(topic, format)
+    if target.format not in ("native", source.format):
+        raise TamizError(f"{target.name} takes {target.format} payloads, not {source.format}")
+    rows = read_rows(file, file_type, encoding, source)
+    payloads = to_payloads(rows, date_order, terminal.warn_once, native=target.format == "native")
     read = bad = 0
-
-    def refused(payload: Payload, reason: str) -> None:
-        nonlocal bad
-        if not payload.problem:
-            bad += 1
-            terminal.warn(f"line {payload.line} was not sent: {reason}")
-
-    with sender(settings.brokers, name) as kafka:
+    with sender(settings, target.name) as kafka:
         for batch in batches(
             naming_problems(payloads), lambda each: len(each.value), _BATCH_SIZE, _PIPE_WAIT_S
         ):
-            bad += sum(bool(payload.problem) for payload in batch)
-            kafka.send(batch, refused)
+            refused: list[int] = []
+            kafka.send([(each.key, each.value) for each in batch], refused.append)
+            for index in refused:
+                terminal.warn(f"line {batch[index].line} was not sent: too large for the broker")
+            bad += len({index for index, each in enumerate(batch) if each.problem}.union(refused))
             read += len(batch)
-    terminal.out.print(
-        f"Sent {read - bad:,} messages to {name}" + (f"; {bad:,} more were bad" if bad else "")
-    )
+    sent = f"Sent {read - bad:,} {target.format} payloads to {target.name}"
+    terminal.out.print(f"{sent}; {bad:,} more were bad" if bad else sent)
     if bad:
         raise typer.Exit(1)

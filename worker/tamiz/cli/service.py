@@ -1,7 +1,22 @@
-import logging
+import sys
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from tamiz.cli import options, terminal
-from tamiz.settings import load_settings
+from tamiz.errors import Unavailable
+from tamiz.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
+
+def open_database(settings: Settings) -> "Engine":
+    from tamiz.store import database, schema
+
+    engine = database.connect(settings.database_url, settings.session_timeout_s)
+    schema.require_current(engine)
+    return engine
 
 
 def migrate(config: options.Config = None) -> None:
@@ -18,17 +33,62 @@ def worker(
     model: options.Model = None, device: options.Device = None, config: options.Config = None
 ) -> None:
     """Score messages from Kafka and store the results, until stopped."""
-    from tamiz.store import database, schema
-    from tamiz.stream.sender import require_topics
+    from tamiz.monitoring import logs
+    from tamiz.stream.cluster import Cluster
+    from tamiz.stream.sender import sender
 
+    logs.configure()
     settings = load_settings(config, model=model, device=device)
-    engine = database.connect(settings.database_url)
-    schema.require_current(engine)
-    require_topics(settings.brokers, [topic.name for topic in settings.topics])
+    engine, cluster = open_database(settings), Cluster(settings)
+    for topic in settings.topics:
+        if not cluster.extents([topic.name]):  # a consumer would wait for it in silence
+            with sender(settings, topic.name):
+                pass
 
     from tamiz.moderator import Moderator
     from tamiz.stream.worker import run
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("tamiz").setLevel(logging.INFO)
-    run(settings, Moderator.from_settings(settings), engine)
+    run(settings, Moderator.from_settings(settings), engine, cluster)
+
+
+def status(json: options.Json = False, config: options.Config = None) -> None:
+    """Show each topic's lag and counts, the review backlog and the rejects."""
+    from tamiz.store import database
+    from tamiz.store.status import read_status
+    from tamiz.stream.cluster import Cluster
+
+    settings = load_settings(config)
+    engine = open_database(settings)
+    extents, trouble = {}, None
+    try:
+        extents = Cluster(settings).extents([topic.name for topic in settings.topics])
+    except Unavailable as error:
+        trouble = error
+    with database.transaction(engine) as connection:
+        found = read_status(connection, extents)
+    if json or not sys.stdout.isatty():
+        terminal.print_json(found)
+    else:
+        table = terminal.table(
+            "Topic", "Lag", "Accepted", "Rejected", "Skipped", "Expired", "Made again"
+        )
+        for name, topic in found.topics.items():
+            table.add_row(
+                name,
+                *(
+                    "?" if count is None else f"{count:,}"
+                    for count in msgspec.structs.astuple(topic)
+                ),
+            )
+        since = (
+            f", the oldest since {found.waiting_since:%Y-%m-%d %H:%M %Z}"
+            if found.waiting_since
+            else ""
+        )
+        terminal.out.print(table)
+        terminal.out.print(f"Waiting for review: {found.waiting_for_review:,}{since}")
+        terminal.out.print(
+            f"Unsent events: {found.unsent_events:,}\nRejects kept: {found.rejects:,}"
+        )
+    if trouble:
+        raise trouble

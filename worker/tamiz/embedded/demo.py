@@ -16,22 +16,22 @@ import msgspec
 from sqlalchemy import Engine
 
 from tamiz.embedded.broker import PARTITION_BYTES, broker
-from tamiz.embedded.postgres import postgres
+from tamiz.embedded.postgres import installation
 from tamiz.embedded.processes import child, last_line
 from tamiz.errors import TamizError
 from tamiz.ingest.messages import MOST_BYTES
 from tamiz.ingest.payloads import Payload
 from tamiz.records import Partition
-from tamiz.settings import Settings
-from tamiz.store import reports, schema
+from tamiz.settings import Settings, Topic
+from tamiz.store import offsets, reports, schema
 from tamiz.store.database import connect, transaction
-from tamiz.store.offsets import stored_offsets
 from tamiz.stream.sender import sender
 
 _PARCEL_BYTES = 256 << 10
 _RECORD_OVERHEAD = 100
 _UNREAD_BYTES = PARTITION_BYTES - MOST_BYTES
 _STALL_S = 300
+_KEPT_SETTINGS = ("model", "device", "policy", "lexicon", "batch_size", "batch_wait_ms")
 
 
 def _parcels(payloads: Iterable[Payload]) -> Iterator[tuple[list[Payload], int]]:
@@ -60,8 +60,8 @@ class Demo:
     def _wait_for(self, ends: Mapping[Partition, int]) -> None:
         deadline = time.monotonic() + _STALL_S
         while True:
-            stored = stored_offsets(self.engine)
-            if all(stored.get(partition, 0) >= end for partition, end in ends.items()):
+            stored = offsets.stored(self.engine)
+            if all(key in stored and stored[key].next_offset >= end for key, end in ends.items()):
                 return
             self.require_worker()
             if time.monotonic() > deadline:
@@ -75,9 +75,6 @@ class Demo:
     ) -> reports.Summary:
         """Stay no further ahead than the broker keeps, and account for every record."""
 
-        def refused(payload: Payload, reason: str) -> None:
-            raise TamizError(f"line {payload.line}: {reason}")
-
         sent = 0
         unread: deque[tuple[dict[Partition, int], int, int]] = deque()
 
@@ -87,10 +84,12 @@ class Demo:
                 self._wait_for(ends)
                 advance(count)
 
-        with sender(self.settings.brokers, self.settings.topics[0].name) as topic:
+        with sender(self.settings, self.settings.topics[0].name) as topic:
             for parcel, size in _parcels(payloads):
                 settle(_UNREAD_BYTES - size)
-                unread.append((topic.send(parcel, refused), size, len(parcel)))
+                unread.append(
+                    (topic.send([(each.key, each.value) for each in parcel]), size, len(parcel))
+                )
                 sent += len(parcel)
         settle(0)
         with transaction(self.engine) as connection:
@@ -101,14 +100,15 @@ class Demo:
 
 
 @contextmanager
-def demo(settings: Settings) -> Iterator[Demo]:
-    """Whatever broker and database the settings name are left alone."""
+def demo(given: Settings, topic: Topic) -> Iterator[Demo]:
+    """Takes the model and policy from the settings, and none of the servers that they name."""
     with ExitStack() as stack:
-        servers = {
-            "broker": stack.enter_context(broker()),
-            "database_url": stack.enter_context(postgres()),
-        }
-        settings = msgspec.structs.replace(settings, **servers)
+        settings = Settings(
+            broker=stack.enter_context(broker()),
+            database_url=stack.enter_context(stack.enter_context(installation()).serve()),
+            topics=(topic,),
+            **{name: getattr(given, name) for name in _KEPT_SETTINGS},
+        )
         engine = connect(settings.database_url)
         stack.callback(engine.dispose)
         schema.migrate(engine)

@@ -8,8 +8,10 @@ import signal
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from subprocess import Popen
 from typing import Any
 
 from tamiz.embedded.processes import child, last_line
@@ -46,48 +48,55 @@ def _is_ready(data: Path) -> bool:
     return status.exists() and "ready" in status.read_text().split()
 
 
+@dataclass(frozen=True)
+class Installation:
+    home: Path
+    programs: Path
+    options: dict[str, Any]
+
+    def _start(
+        self, program: str, *arguments: str | Path
+    ) -> AbstractContextManager["Popen[bytes]"]:
+        command: list[str | Path] = [self.programs / program, "-D", self.home / "data", *arguments]
+        return child(
+            command,
+            self.home / "log",
+            signal.SIGQUIT,
+            cwd=self.home,
+            env={"LC_ALL": "C"},
+            **self.options,
+        )
+
+    def _failure(self) -> TamizError:
+        return TamizError(f"the embedded PostgreSQL did not start: {last_line(self.home / 'log')}")
+
+    def create(self) -> None:
+        with self._start(
+            "initdb", "-U", "tamiz", "-E", "UTF8", "-A", "trust", "--no-sync"
+        ) as initdb:
+            if initdb.wait():
+                raise self._failure()
+
+    @contextmanager
+    def serve(self) -> Iterator[str]:
+        """Yields the database's URL. Leaving the block stops the server as a crash would."""
+        with self._start("postgres", "-k", self.home, "-c", "listen_addresses=") as server:
+            deadline = time.monotonic() + _START_S
+            while not _is_ready(self.home / "data"):
+                if server.poll() is not None or time.monotonic() > deadline:
+                    raise self._failure()
+                time.sleep(0.02)
+            yield f"postgresql://tamiz@/postgres?host={self.home}&port=5432"
+
+
 @contextmanager
-def postgres() -> Iterator[str]:
-    """Yields the URL of an empty database. All of it is deleted afterwards."""
+def installation() -> Iterator[Installation]:
+    """With an empty database. All of it is deleted afterwards."""
     site, as_root = _site_packages(), os.geteuid() == 0
     # TMPDIR may be closed to `nobody`, or too long for a socket's path.
     with tempfile.TemporaryDirectory(prefix="tamiz-", dir="/tmp") as folder:
         home = Path(folder)
-        data, log = home / "data", home / "postgres.log"
-        options = {
-            "cwd": home,
-            "env": {"LC_ALL": "C"},
-            **(_as_nobody(site, home) if as_root else {}),
-        }
         programs = (home if as_root else site) / _INSTALLATION / "bin"
-        create: list[str | Path] = [
-            programs / "initdb",
-            "-D",
-            data,
-            "-U",
-            "tamiz",
-            "-E",
-            "UTF8",
-            "-A",
-            "trust",
-            "--no-sync",
-        ]
-        with child(create, log, signal.SIGTERM, **options) as initdb:
-            if initdb.wait():
-                raise TamizError(f"the embedded PostgreSQL could not be set up: {last_line(log)}")
-        serve: list[str | Path] = [
-            programs / "postgres",
-            "-D",
-            data,
-            "-k",
-            home,
-            "-c",
-            "listen_addresses=",
-        ]
-        with child(serve, log, signal.SIGQUIT, **options) as server:
-            deadline = time.monotonic() + _START_S
-            while not _is_ready(data):
-                if server.poll() is not None or time.monotonic() > deadline:
-                    raise TamizError(f"the embedded PostgreSQL did not start: {last_line(log)}")
-                time.sleep(0.02)
-            yield f"postgresql://tamiz@/postgres?host={home}&port=5432"
+        made = Installation(home, programs, _as_nobody(site, home) if as_root else {})
+        made.create()
+        yield made

@@ -15,9 +15,11 @@ from typing import Any, TextIO
 
 from tamiz.errors import TamizError
 from tamiz.ingest import columns
+from tamiz.ingest.formats import Reader, reader
 from tamiz.ingest.messages import Rejected, parse
 from tamiz.ingest.rows import LONGEST_ROW, FileType, Row, problem_of
 from tamiz.ingest.tables import find_header, table_rows
+from tamiz.settings import Topic
 
 STANDARD_INPUT = Path("-")
 _HEAD_BYTES = 1 << 16
@@ -63,20 +65,19 @@ def _plain_rows(lines: Iterator[str]) -> Iterator[Row]:
             )
 
 
-def _json_rows(lines: Iterator[str]) -> Iterator[Row]:
+def _renamed(fields: dict[str, Any]) -> dict[str, Any]:
+    return dict(zip(columns.canonical(fields), fields.values(), strict=True))
+
+
+def _json_rows(lines: Iterator[str], read: Reader) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
         if line.strip():
             try:
-                fields = parse(line.encode(errors="surrogateescape"), LONGEST_ROW)
+                fields = read(parse(line.encode(errors="surrogateescape"), LONGEST_ROW))
             except Rejected as error:
                 yield Row(number, {}, FileType.JSONL, line, str(error))
             else:
-                yield Row(
-                    number,
-                    dict(zip(columns.canonical(fields), fields.values(), strict=True)),
-                    FileType.JSONL,
-                    line,
-                )
+                yield Row(number, fields or {}, FileType.JSONL, line, skipped=fields is None)
 
 
 def _open(path: Path, stack: ExitStack) -> "io.BufferedReader[Any]":
@@ -91,9 +92,15 @@ def _open(path: Path, stack: ExitStack) -> "io.BufferedReader[Any]":
 
 
 def read_rows(
-    path: Path, file_type: FileType | None = None, encoding: str = "utf-8"
+    path: Path,
+    file_type: FileType | None = None,
+    encoding: str = "utf-8",
+    topic: Topic | None = None,
 ) -> Iterator[Row]:
-    """Blank rows are skipped. A row that cannot be read says why, and the rest go on."""
+    """Blank rows are skipped. A row that cannot be read says why, and the rest go on.
+
+    JSON Lines are read in the format of `topic`, and other files only in the native one.
+    """
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in _NOT_TEXT:
         raise TamizError(f"{path} is not a text file: save it as CSV or JSON Lines")
@@ -108,13 +115,18 @@ def read_rows(
                 )
             head = list(islice(io.StringIO(start, newline=""), _HEADER_WITHIN))
             file_type = file_type or _BY_SUFFIX.get(suffix) or _guess_type(head)
+            foreign = reader(topic) if topic and topic.format != "native" else None
+            if foreign and file_type is not FileType.JSONL and start.strip():
+                raise TamizError(
+                    f"{path} is not JSON Lines, which a format other than native needs"
+                )
             lines = _lines(io.TextIOWrapper(binary, encoding, errors="surrogateescape", newline=""))
             if file_type is FileType.LINES:
                 yield from _plain_rows(lines)
             elif file_type is FileType.JSONL:
                 if re.match(r"\s*(\[\s*\{|\{\s*\n)", start):
                     raise TamizError(f"{path} is one JSON document: write one object a line")
-                yield from _json_rows(lines)
+                yield from _json_rows(lines, foreign or _renamed)
             elif header := find_header(head):
                 yield from table_rows(lines, header)
             elif start.strip():

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Any
+from uuid import UUID
 
 import msgspec
 
@@ -14,10 +15,12 @@ MOST_BYTES = 1 << 20
 MOST_DEPTH = 64
 LONGEST_ID = 256
 EARLIEST = datetime(1990, 1, 1, tzinfo=UTC)
+LATEST = datetime(2100, 1, 1, tzinfo=UTC)
 _CLOCK_SKEW = timedelta(days=2)
 
 _JSON = json.JSONDecoder(strict=False)  # a raw control character is something an author can type
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_EPOCH_DIGITS = re.compile(r"\d{9,16}(\.\d+)?")
 _LANGUAGE_TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]{1,8})*")
 
 
@@ -37,7 +40,7 @@ class Message(msgspec.Struct, frozen=True, gc=False):
 
 
 class Deletion(msgspec.Struct, frozen=True, gc=False):
-    id: str
+    ids: tuple[str, ...]
 
 
 def _too_deep(value: object) -> bool:
@@ -79,6 +82,8 @@ def storable(text: str) -> str:
 def _string(value: object) -> str | None:
     if isinstance(value, str):
         return storable(value)
+    if isinstance(value, UUID):  # from Avro
+        return str(value)
     if isinstance(value, bool) or not isinstance(value, int | float):
         return None
     if isinstance(value, float) and not math.isfinite(value):
@@ -125,7 +130,11 @@ def _time(value: object, sent_at: datetime) -> datetime | None:
     """ISO 8601, or seconds, milliseconds or microseconds since 1970. None if it cannot be true."""
     try:
         if isinstance(value, str):
-            moment = datetime.fromisoformat(value)
+            value = (
+                float(value) if _EPOCH_DIGITS.fullmatch(value) else datetime.fromisoformat(value)
+            )
+        if isinstance(value, datetime):
+            moment = value
             moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
         elif isinstance(value, int | float):
             moment = datetime.fromtimestamp(
@@ -135,17 +144,21 @@ def _time(value: object, sent_at: datetime) -> datetime | None:
             return None
     except (ValueError, OverflowError, OSError):
         return None
-    from_the_future = sent_at >= EARLIEST and moment - sent_at > _CLOCK_SKEW
-    return None if moment < EARLIEST or from_the_future else moment
+    latest = sent_at + _CLOCK_SKEW if sent_at >= EARLIEST else LATEST
+    return moment if EARLIEST <= moment <= latest else None
 
 
 def to_message(fields: Mapping[str, Any], sent_at: datetime) -> Message | Deletion:
     """`sent_at` is when Kafka stamped it. A bad optional field is left out."""
-    message_id = _required_id(fields, "id")
     if is_deletion(fields):
-        return Deletion(message_id)
+        ids = (
+            fields["id"]
+            if isinstance(fields.get("id"), list) and fields["id"]
+            else [fields.get("id")]
+        )
+        return Deletion(tuple(_required_id({"id": each}, "id") for each in ids))
     return Message(
-        message_id,
+        _required_id(fields, "id"),
         _required_id(fields, "user_id"),
         text_of(fields),
         lang_of(fields),

@@ -47,19 +47,29 @@ def _completed(
 
 
 def to_payloads(
-    rows: Iterable[Row], order: DateOrder | None, note: Callable[[str], None]
+    rows: Iterable[Row],
+    order: DateOrder | None,
+    note: Callable[[str], None],
+    *,
+    native: bool = True,
 ) -> Iterator[Payload]:
-    """A bad row goes too, so that the worker keeps it among the rejects."""
+    """Native payloads, or else the rows as they are. A bad row goes too, to be kept as a reject."""
     dates, now = DateReader(order), datetime.now(UTC)
     for ordinal, row in enumerate(rows, 1):
-        key, problem = None, row.problem
-        if problem:
+        key, problem, fields = None, row.problem, row.fields
+        if problem or not native:
             value = row.raw.rstrip("\r\n").encode(errors="surrogateescape")
+        elif row.skipped:
+            continue
         else:
             fields = _completed(row, ordinal, dates, note)
             value = messages.storable(_JSON.encode(fields)).encode()
+        if not (problem or row.skipped):
             try:
-                key = messages.to_message(fields, now).id.encode()
+                message = messages.to_message(fields, now)
+                key = (
+                    message.id if isinstance(message, messages.Message) else message.ids[0]
+                ).encode()
             except messages.Rejected as error:
                 problem = str(error)
         if len(value) > messages.MOST_BYTES:

@@ -17,10 +17,12 @@ class FileType(StrEnum):
 class Row(NamedTuple):
     line: int
     fields: dict[str, Any]
-    """By canonical name. Empty where there is a problem."""
+    """By native name. Empty where there is a problem, or the row is skipped."""
     type: FileType
     raw: str = ""
     problem: str | None = None
+    skipped: bool = False
+    """Whether it is a platform's event that is no one's message."""
 
 
 def problem_of(raw: str) -> str | None:

@@ -39,14 +39,16 @@ _OF_ROWS = """
 _DROP_EMPTY = f"DELETE FROM user_days WHERE messages = 0 AND {_OF_ROWS}"
 _FIND_MAXIMUM = f"""
 UPDATE user_days AS days SET score_max_tenths = (
-    SELECT coalesce(max(score_tenths), days.score_max_tenths) FROM ledger
-    WHERE (ledger.user_id, ledger.platform, ledger.day) = (days.user_id, days.platform, days.day)
+    -- Unless retention has taken some of the day's rows.
+    SELECT CASE count(*) WHEN days.messages THEN max(score_tenths) ELSE days.score_max_tenths END
+    FROM ledger WHERE counted
+    AND (ledger.user_id, ledger.platform, ledger.day) = (days.user_id, days.platform, days.day)
 ) WHERE {_OF_ROWS}
 """
 
 
 def _counted(entry: Entry | None, sign: int) -> dict[str, object] | None:
-    if entry is None or entry.day is None:
+    if entry is None or not entry.counted:
         return None
     return {
         "sign": sign,

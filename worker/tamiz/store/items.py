@@ -1,46 +1,20 @@
 """Flagged messages. An item is a message's latest flagged version; every such text is kept."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from datetime import date, datetime
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from tamiz.ingest.messages import Message
 from tamiz.records import Partition
+from tamiz.store import outbox
 from tamiz.store.database import with_rows
-from tamiz.store.ledger import Change, Entry, Key
+from tamiz.store.ledger import Change, Entry, Key, Version
 from tamiz.verdict import Verdict
-
-_VERSIONED = (
-    *("user_id", "text_hash", "version_at", "sent_at", "kafka_offset"),
-    *("score", "level", "reasons", "lang", "channel", "parent_id"),
-)
-_COLUMNS = ", ".join(_VERSIONED)
-_UPSERT = f"""
-INSERT INTO items (platform, message_id, day, status, {_COLUMNS})
-SELECT DISTINCT ON (platform, message_id) platform, message_id, day, 'live', {_COLUMNS}
-FROM json_populate_recordset(NULL::items, :rows)
-ORDER BY platform, message_id, version_at DESC, sent_at DESC, kafka_offset DESC, text_hash DESC
-ON CONFLICT (platform, message_id) DO UPDATE
-SET ({_COLUMNS}) = ({", ".join(f"excluded.{name}" for name in _VERSIONED)})
-WHERE (excluded.version_at, excluded.sent_at, excluded.kafka_offset, excluded.text_hash)
-    > (items.version_at, items.sent_at, items.kafka_offset, items.text_hash)
-"""
-_KEEP_VERSIONS = """
-INSERT INTO item_versions SELECT * FROM json_populate_recordset(NULL::item_versions, :rows)
-ON CONFLICT DO NOTHING
-"""
-_STATUS = """
-CASE WHEN latest.deleted THEN 'deleted'
-     WHEN latest.text_hash <> items.text_hash THEN 'edited' ELSE 'live' END
-"""
-_FOLLOW_LEDGER = f"""
-UPDATE items SET day = latest.day, status = {_STATUS}
-FROM json_populate_recordset(NULL::ledger, :rows) AS latest
-WHERE (items.platform, items.message_id) = (latest.platform, latest.message_id)
-  AND (items.day, items.status) <> (latest.day, {_STATUS})
-"""
 
 
 class Flag(NamedTuple):
@@ -50,20 +24,70 @@ class Flag(NamedTuple):
     partition: Partition
 
 
-def _item(flag: Flag) -> dict[str, object]:
+class _Item(msgspec.Struct, frozen=True):
+    platform: str
+    message_id: str
+    user_id: str
+    day: date
+    version_at: datetime
+    sent_at: datetime
+    kafka_offset: int
+    text_hash: int
+    score: float
+    level: str
+    reasons: list[str]
+    lang: str
+    channel: str | None
+    parent_id: str | None
+    status: str = "live"
+    """`edited` where a later version is harmless."""
+    seq: int = 0
+
+    @property
+    def version(self) -> Version:
+        return self.version_at, self.sent_at, self.kafka_offset, self.text_hash
+
+
+_COLUMNS = ", ".join(_Item.__struct_fields__)
+_LOCK = f"""
+SELECT {_COLUMNS} FROM items WHERE (platform, message_id) IN (
+    SELECT platform, message_id FROM json_populate_recordset(NULL::ledger, :rows)
+) ORDER BY platform, message_id FOR UPDATE
+"""
+_UPSERT = f"""
+INSERT INTO items ({_COLUMNS}, closed_at)
+SELECT {_COLUMNS}, CASE WHEN status = 'deleted' THEN now() END
+FROM json_populate_recordset(NULL::items, :rows)
+ON CONFLICT (platform, message_id) DO UPDATE
+SET ({_COLUMNS}) = ({", ".join(f"excluded.{name}" for name in _Item.__struct_fields__)}),
+    closed_at = coalesce(items.closed_at, excluded.closed_at)
+"""
+_KEEP_VERSIONS = """
+INSERT INTO item_versions SELECT * FROM json_populate_recordset(NULL::item_versions, :rows)
+ON CONFLICT DO NOTHING
+"""
+
+
+def _item(flag: Flag) -> _Item:
     entry, message, verdict, _ = flag
-    judged = {
-        "score": verdict.score,
-        "level": verdict.level,
-        "reasons": verdict.reasons,
-        "lang": verdict.lang,
-    }
-    return {
-        **msgspec.structs.asdict(entry),
-        **judged,
-        "channel": message.channel,
-        "parent_id": message.parent_id,
-    }
+    assert entry.day is not None
+    version_at, sent_at, kafka_offset, text_hash = entry.version
+    return _Item(
+        platform=entry.platform,
+        message_id=entry.message_id,
+        user_id=message.user_id,
+        day=entry.day,
+        version_at=version_at,
+        sent_at=sent_at,
+        kafka_offset=kafka_offset,
+        text_hash=text_hash,
+        score=verdict.score,
+        level=verdict.level,
+        reasons=verdict.reasons,
+        lang=verdict.lang,
+        channel=message.channel,
+        parent_id=message.parent_id,
+    )
 
 
 def _version(flag: Flag, policy_version: str) -> dict[str, object]:
@@ -81,17 +105,69 @@ def _version(flag: Flag, policy_version: str) -> dict[str, object]:
     }
 
 
+def _revised(old: _Item | None, flags: Sequence[Flag], latest: Entry) -> tuple[_Item, list[str]]:
+    """The item as it stands now, and the events that tell the platform so."""
+    item = max([*([old] if old else []), *map(_item, flags)], key=lambda each: each.version)
+    if latest.deleted or (old and old.status == "deleted"):
+        status = "deleted"
+    elif latest.day and latest.text_hash != item.text_hash and latest.version > item.version:
+        status = "edited"
+    else:
+        status = "live"
+    # What the platform last heard; a new flagged text starts out live.
+    is_new = (
+        old is None or old.text_hash != item.text_hash or (status, old.status) == ("live", "edited")
+    )
+    heard = "live" if is_new or old is None else old.status
+    events = ["flagged"] * is_new + [status] * (status != heard)
+    day = min(each.day for each in (item, old, latest) if each and each.day)
+    return replace(item, status=status, day=day, seq=(old.seq if old else 0) + len(events)), events
+
+
+def _event(item: _Item, kind: str, seq: int) -> outbox.Event:
+    told = (
+        ("user_id", "channel", "lang", "score", "level", "reasons")
+        if kind == "flagged"
+        else ("user_id",)
+    )
+    head = {"type": kind, "platform": item.platform, "id": item.message_id, "seq": seq}
+    return outbox.Event(
+        item.platform,
+        item.message_id,
+        item.user_id,
+        head | {name: getattr(item, name) for name in told},
+    )
+
+
 def update(
     connection: Connection,
     flags: Sequence[Flag],
     changes: Mapping[Key, Change],
     policy_version: str,
+    *,
+    announce: bool,
 ) -> None:
-    """The caller holds the messages' ledger rows, so no other worker writes these items."""
+    """The caller holds the messages' ledger rows, so no other worker adds these items."""
     # A copy of a message that was counted as harmless stays so, and has no item.
     flags = [flag for flag in flags if changes[flag.entry.key].after.level]
-    if flags:
-        with_rows(connection, _UPSERT, [_item(flag) for flag in flags])
-        with_rows(connection, _KEEP_VERSIONS, [_version(flag, policy_version) for flag in flags])
-    if standing := [after for _, after in changes.values() if after.level]:
-        with_rows(connection, _FOLLOW_LEDGER, standing)
+    by_key: dict[Key, list[Flag]] = defaultdict(list)
+    for flag in flags:
+        by_key[flag.entry.key].append(flag)
+    # An item can outlive its ledger row, so deletions and late edits look for one too.
+    concerned = [
+        after for _, after in changes.values() if after.level or not after.counted or after.deleted
+    ]
+    known = {(row[0], row[1]): _Item(*row) for row in with_rows(connection, _LOCK, concerned)}
+    rows, events = [], []
+    for latest in concerned:
+        old = known.get(latest.key)
+        if old or by_key[latest.key]:
+            item, kinds = _revised(old, by_key[latest.key], latest)
+            rows += [item] * (item != old)
+            events += [
+                _event(item, kind, seq) for seq, kind in enumerate(kinds, item.seq - len(kinds) + 1)
+            ]
+    with_rows(connection, _UPSERT, rows)
+    with_rows(connection, _KEEP_VERSIONS, [_version(flag, policy_version) for flag in flags])
+    if announce:
+        outbox.add(connection, events)

@@ -7,10 +7,11 @@ order in which versions, copies and deletions arrive changes nothing.
 import hashlib
 from collections.abc import Sequence
 from datetime import date, datetime
-from typing import NamedTuple
+from operator import attrgetter
+from typing import NamedTuple, cast
 
 import msgspec
-from sqlalchemy import Connection
+from sqlalchemy import Connection, text
 
 from tamiz.ingest.messages import Message
 from tamiz.policy import CATEGORY_APPLIES
@@ -20,6 +21,8 @@ from tamiz.verdict import LEVELS, Verdict
 from tamiz_models.heads import CATEGORIES, SENTIMENTS
 
 Key = tuple[str, str]
+Version = tuple[datetime, datetime, int, int]
+"""Later versions of a message compare greater."""
 NO_SENTIMENT = -1
 _BITS = {category: 1 << place for place, category in enumerate(CATEGORIES)}
 
@@ -51,6 +54,8 @@ class Entry(msgspec.Struct, frozen=True, gc=False):
     platform: str
     message_id: str
     deleted: bool = False
+    counted: bool = False
+    """False for an edit to a message that the ledger has forgotten, which was counted then."""
     day: date | None = None
     # The latest version:
     version_at: datetime | None = None
@@ -68,6 +73,10 @@ class Entry(msgspec.Struct, frozen=True, gc=False):
     def key(self) -> Key:
         return self.platform, self.message_id
 
+    @property
+    def version(self) -> Version:
+        return cast(Version, (self.version_at, self.sent_at, self.kafka_offset, self.text_hash))
+
 
 class Change(NamedTuple):
     before: Entry | None
@@ -75,16 +84,27 @@ class Change(NamedTuple):
 
 
 _COLUMNS = Entry.__struct_fields__
-_VERSION = slice(_COLUMNS.index("version_at"), _COLUMNS.index("level"))
-_CONTRIBUTION = slice(_VERSION.stop, None)
+_VERSION = ("version_at", "sent_at", "kafka_offset", "text_hash")
+_CONTRIBUTION = attrgetter("level", "score_tenths", "categories", "sentiment", "user_id")
 _NAMES = {
     "columns": ", ".join(_COLUMNS),
     "excluded": ", ".join(f"excluded.{name}" for name in _COLUMNS),
 }
 
 
-def entry_of(platform: str, record: Record, message: Message, verdict: Verdict) -> Entry:
-    created_at = message.created_at or record.sent_at
+def horizons(connection: Connection) -> dict[str, date]:
+    """For each platform, the latest day of which retention has deleted a row."""
+    rows = connection.execute(text("SELECT platform, day FROM ledger_horizons"))
+    return {row.platform: row.day for row in rows}
+
+
+def entry_of(
+    platform: str, record: Record, message: Message, verdict: Verdict, horizon: date | None
+) -> Entry:
+    created_at = message.created_at or message.edited_at or record.sent_at
+    forgotten = (
+        horizon and message.edited_at and (not message.created_at or created_at.date() <= horizon)
+    )
     # Profanity is a habit worth seeing in any message; the other categories are charges.
     categories = _BITS["profanity"] * (verdict.categories["profanity"] >= CATEGORY_APPLIES)
     for reason in verdict.reasons:
@@ -94,6 +114,7 @@ def entry_of(platform: str, record: Record, message: Message, verdict: Verdict) 
         platform,
         message.id,
         False,
+        not forgotten,
         created_at.date(),
         message.edited_at or created_at,
         record.sent_at,
@@ -107,14 +128,19 @@ def entry_of(platform: str, record: Record, message: Message, verdict: Verdict) 
     )
 
 
-def merge(known: Entry, new: Entry, *, recount: bool = True) -> Entry:
+def _merge(known: Entry, new: Entry, *, recount: bool = True) -> Entry:
     deleted = known.deleted or new.deleted
     if known.day is None or new.day is None:
         return msgspec.structs.replace(known if new.day is None else new, deleted=deleted)
-    one, other = msgspec.structs.astuple(known), msgspec.structs.astuple(new)
-    version = max(one[_VERSION], other[_VERSION])
-    worst = max(one[_CONTRIBUTION], other[_CONTRIBUTION]) if recount else one[_CONTRIBUTION]
-    return Entry(*known.key, deleted, min(known.day, new.day), *version, *worst)
+    latest = max(known, new, key=lambda entry: entry.version)
+    worst = max(known, new, key=_CONTRIBUTION) if recount else known
+    return msgspec.structs.replace(
+        worst,
+        deleted=deleted,
+        counted=known.counted or new.counted,
+        day=min(known.day, new.day),
+        **{name: getattr(latest, name) for name in _VERSION},
+    )
 
 
 def _merged(stored: Entry | None, arrivals: Sequence[Entry]) -> Entry:
@@ -122,7 +148,7 @@ def _merged(stored: Entry | None, arrivals: Sequence[Entry]) -> Entry:
     for arrival in arrivals[stored is None :]:
         # A copy adds nothing, even if it is scored a hair higher or by another model.
         copy = stored and (arrival.text_hash, arrival.user_id) == (stored.text_hash, stored.user_id)
-        entry = merge(entry, arrival, recount=not copy)
+        entry = _merge(entry, arrival, recount=not copy)
     return entry
 
 

@@ -1,13 +1,14 @@
 """What is read back: one user's record, and a summary of everything."""
 
 from datetime import date
-from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection
 
 from tamiz.errors import TamizError
 from tamiz.store.aggregates import COUNTS
+from tamiz.store.database import mappings
+from tamiz.store.users import THEIRS, User
 
 _WORST_SHOWN = 10
 _SUMS = f"""
@@ -16,9 +17,8 @@ sum(moderate + severe)::bigint AS flagged,
 round(sum(score_sum_tenths) / sum(messages) / 10, 1)::float AS mean_score,
 max(score_max_tenths)::float / 10 AS max_score
 """
-_USER = "user_id = :user_id AND platform = :platform"
-_TOTALS = f"SELECT {_SUMS} FROM user_days WHERE {_USER}"
-_DAYS = f"SELECT day, {_SUMS} FROM user_days WHERE {_USER} GROUP BY day ORDER BY day"
+_TOTALS = f"SELECT {_SUMS} FROM user_days WHERE {THEIRS}"
+_DAYS = f"SELECT day, {_SUMS} FROM user_days WHERE {THEIRS} GROUP BY day ORDER BY day"
 _WORST = """
 SELECT * FROM (
     SELECT DISTINCT ON (platform, message_id)
@@ -37,7 +37,7 @@ SELECT (SELECT coalesce(sum(messages), 0) FROM user_days) AS messages,
        (SELECT count(*) FROM items) AS flagged,
        (SELECT count(*) FROM (SELECT DISTINCT user_id, platform FROM user_days) AS users) AS users,
        (SELECT count(*) FROM rejects) AS rejected,
-       coalesce(sum(records), 0)::bigint AS records,
+       coalesce(sum(accepted + rejected + skipped), 0)::bigint AS records,
        coalesce(extract(epoch FROM max(committed_at) - min(first_fetched_at)), 0)
            ::numeric(15, 3)::float AS seconds
 FROM offsets
@@ -100,43 +100,27 @@ class Summary(msgspec.Struct, frozen=True):
     """From the first fetch to the last commit."""
 
 
-def _rows(connection: Connection, query: str, **parameters: object) -> list[dict[str, Any]]:
-    return [dict(row) for row in connection.execute(text(query), parameters).mappings()]
-
-
-def _find_user(connection: Connection, name: str) -> dict[str, Any]:
-    """`name` is `[PLATFORM:]ID`, and an id may itself hold colons."""
-    platform, _, user_id = name.partition(":")
-    query = "SELECT DISTINCT platform, user_id FROM user_days WHERE {} ORDER BY platform"
-    found = _rows(connection, query.format(_USER), platform=platform, user_id=user_id)
-    found = found or _rows(connection, query.format("user_id = :name"), name=name)
-    if not found:
-        raise TamizError(f"no messages from user {name!r}")
-    if len(found) > 1:
-        choices = " or ".join(repr(f"{user['platform']}:{name}") for user in found)
-        raise TamizError(f"user {name!r} is on several platforms: ask for {choices}")
-    return found[0]
-
-
-def user_report(connection: Connection, name: str) -> UserReport:
-    user = _find_user(connection, name)
+def user_report(connection: Connection, user: User) -> UserReport:
+    who = user._asdict()
+    if not (days := mappings(connection, _DAYS, **who)):
+        raise TamizError(f"no messages from user {user.user_id!r} on {user.platform}")
     report = {
-        "totals": _rows(connection, _TOTALS, **user)[0],
-        "days": _rows(connection, _DAYS, **user),
-        "worst": _rows(connection, _WORST.format(which=_USER), most=_WORST_SHOWN, **user),
+        "totals": mappings(connection, _TOTALS, **who)[0],
+        "days": days,
+        "worst": mappings(connection, _WORST.format(which=THEIRS), most=_WORST_SHOWN, **who),
     }
-    return msgspec.convert(user | report, UserReport)
+    return msgspec.convert(who | report, UserReport)
 
 
 def summary(connection: Connection) -> Summary:
-    return Summary(**_rows(connection, _SUMMARY)[0])
+    return Summary(**mappings(connection, _SUMMARY)[0])
 
 
 def worst_messages(connection: Connection, most: int) -> list[FlaggedMessage]:
     return msgspec.convert(
-        _rows(connection, _WORST.format(which="true"), most=most), list[FlaggedMessage]
+        mappings(connection, _WORST.format(which="true"), most=most), list[FlaggedMessage]
     )
 
 
 def most_flagged_users(connection: Connection, most: int) -> list[Counts]:
-    return msgspec.convert(_rows(connection, _MOST_FLAGGED, most=most), list[Counts])
+    return msgspec.convert(mappings(connection, _MOST_FLAGGED, most=most), list[Counts])

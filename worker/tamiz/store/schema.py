@@ -7,6 +7,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, Engine, text
 
 from tamiz.errors import TamizError
+from tamiz.store import locks
 from tamiz.store.database import transaction
 from tamiz_migrations import VERSION_TABLE
 
@@ -37,7 +38,7 @@ def migrate(engine: Engine) -> tuple[str | None, str]:
             raise TamizError(
                 f"the database's encoding is {encoding}: create it with ENCODING 'UTF8'"
             )
-        connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('tamiz migrate'))"))
+        locks.take(connection, locks.MIGRATION)
         revisions = _revisions(connection)
         config = _config()
         config.attributes["connection"] = connection

@@ -1,0 +1,1 @@
+"""What a running worker tells its operator: logs, metrics and health."""
