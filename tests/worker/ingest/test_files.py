@@ -55,6 +55,7 @@ SAVED = {
     "semicolons.CSV": table(";"),
     "tabs.tsv": table("\t"),
     "tabs.txt": table("\t"),
+    "floats.csv": table().replace("\n1,", "\n1.0,"),
     "mark.csv": "\ufeff" + table(),
     "case.csv": table(header=("ID", "User ID", " TEXT ", "Created At")),
     "aliases.csv": table(header=("Message ID", "Author", "Comment", "Date")),

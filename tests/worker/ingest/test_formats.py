@@ -96,7 +96,7 @@ PAYLOADS = [
     (
         "x",
         {"data": POST | {"id": "10", "edit_history_tweet_ids": ["9", "10"]}},
-        Message("9", "5", "short", "en", None, AT),
+        Message("9", "5", "short", "en", AT, AT),
     ),
     ("x", {"data": POST | {"referenced_tweets": [{"type": "retweeted", "id": "1"}]}}, None),
     ("x", {"data": {"delete": {"tweet": {"id": "9", "author_id": "5"}}}}, Deletion(("9",))),

@@ -1,5 +1,6 @@
 """The `tamiz` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import io
 import os
 import signal
 import sys
@@ -58,6 +59,8 @@ def main() -> None:
     # As exceptions, these unwind the blocks that stop child processes.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal may lack a message's script
     status = _run()
     with suppress(BrokenPipeError):
         sys.stdout.flush()

@@ -120,7 +120,8 @@ def x(event: Fields) -> Fields | None:
         "user_id": post.get("author_id"),
         "text": at(post, "note_tweet", "text") or post.get("text"),
         "lang": post.get("lang"),
-        "created_at" if first == post.get("id") else "edited_at": post.get("created_at"),
+        "created_at": post.get("created_at"),
+        "edited_at": None if first == post.get("id") else post.get("created_at"),
         "parent_id": refers_to.get("replied_to"),
     }
 

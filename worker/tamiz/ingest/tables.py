@@ -1,6 +1,7 @@
 """CSV and its relatives, as people save them."""
 
 import csv
+import re
 from collections.abc import Iterator
 from itertools import islice, zip_longest
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from tamiz.ingest import columns
 from tamiz.ingest.rows import LONGEST_ROW, FileType, Row, problem_of
 
 _SEPARATORS = ",\t;|"
+_WHOLE_NUMBER = re.compile(r"\s*(\d+)[.,]0\s*")  # as a data frame writes a column with gaps
 _YES = ("true", "1", "yes", "y", "verdadero", "vero")
 
 csv.field_size_limit(LONGEST_ROW)
@@ -69,6 +71,8 @@ def _records(
 def _typed(name: str, cell: str) -> str | bool:
     if name == "deleted":
         return cell.strip().lower() in _YES
+    if name.endswith("id") and (whole := _WHOLE_NUMBER.fullmatch(cell)):
+        return whole[1]
     return cell if name == "text" else cell.strip()
 
 

@@ -101,7 +101,7 @@ def horizons(connection: Connection) -> dict[str, date]:
 def entry_of(
     platform: str, record: Record, message: Message, verdict: Verdict, horizon: date | None
 ) -> Entry:
-    created_at = message.created_at or message.edited_at or record.sent_at
+    created_at = message.created_at or record.sent_at
     forgotten = (
         horizon and message.edited_at and (not message.created_at or created_at.date() <= horizon)
     )

@@ -31,6 +31,7 @@ _WATCH_EVERY_S = 0.1
 _DRAIN_S = 12.0
 _LEAVE_GROUP_S = 8.0
 _STALLED_S = 600.0
+_FOR_EVER_S = 2_000_000.0
 
 
 def _credentials(settings: Settings) -> faust.SASLCredentials | faust.SSLCredentials | None:
@@ -49,6 +50,8 @@ def _app(settings: Settings, pipeline: Pipeline) -> StretchApp:
         broker=[f"kafka://{server}" for server in settings.brokers],
         broker_client_id="tamiz",
         broker_credentials=_credentials(settings),
+        # A worker that waits for the database stays in its group, however long that takes.
+        broker_max_poll_interval=_FOR_EVER_S,
         broker_max_poll_records=settings.batch_size,
         broker_session_timeout=settings.session_timeout_s,
         broker_rebalance_timeout=settings.session_timeout_s,
