@@ -8,6 +8,7 @@ import json
 import sys
 from collections import defaultdict
 from functools import cache
+from itertools import compress
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -169,7 +170,7 @@ def shortcuts():
         if r["lang"] in LANGUAGES
     ]
     terms = tuple(term for term in terms if normalise(term) and "@" not in term)
-    full, found = flags(texts), []
+    flagged, found = list(compress(texts, flags(texts))), []
     for name, quick in (
         ("cascade", moderator("cascade")),
         ("cnn", moderator("cnn")),
@@ -178,8 +179,7 @@ def shortcuts():
             Moderator(lexicon=Terms(suspect=terms, suspects_only=True)),
         ),
     ):
-        verdicts = quick.check(texts)
-        found.append((name, fmean(v.flagged for v, was in zip(verdicts, full, strict=True) if was)))
+        found.append((name, fmean(verdict.flagged for verdict in quick.check(flagged))))
     table(("Way", "Flags kept"), found)
 
 

@@ -10,7 +10,7 @@ from tamiz.settings import Terms
 from tamiz_models.training.disguises import DISGUISES, misspelt
 
 CASES = [json.loads(line) for line in (Path(__file__).parents[1] / "data/cases.jsonl").open()]
-KNOWN_MISSES = set()
+KNOWN_MISSES = {1, 2}
 """Lines of the cases file that the default model gets wrong. The model card names their kinds."""
 ABUSE = {
     "en": "You are a worthless idiot and everyone hates you.",

@@ -46,6 +46,9 @@ class NetworkScorer:
         # float16 keeps three more bits than bfloat16, but only GPUs are quick at it.
         self._half = torch.float16 if device.type == "cuda" else torch.bfloat16
         self._halved = device.type == "cuda" or has_bfloat16(device)
+        for name, module in self._network.named_modules():
+            if self._halved and isinstance(module, torch.nn.Linear) and not name.endswith("head"):
+                module.to(self._half)  # or autocast would convert it for every batch
 
     def score(self, texts: Sequence[str]) -> Scores:
         encoded = self._tokeniser.encode(texts)

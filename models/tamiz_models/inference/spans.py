@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from tamiz_models.text.east_asian import SYLLABIC
 from tamiz_models.text.edits import Span, merge
 
-CERTAIN = 0.0
-NEAR_PEAK = 0.5
+CERTAIN = 2.0
+NEAR_PEAK = 1.0
 _LONGEST_WORD = 30
 # Chinese has no spaces to stop at, and a Korean token is a stem or an ending.
 _LETTER = rf"[^\W_{SYLLABIC}]"
@@ -25,7 +25,7 @@ def _whole_word(text: str, start: int, end: int) -> Span:
 
 
 def salient(text: str, offsets: Sequence[Span], salience: NDArray[np.float32]) -> list[Span]:
-    """The words that are probably abusive or, where none is, those that weigh most."""
+    """The words that are surely abusive, and those that weigh nearly as much as the worst."""
     visible = [token for token, (start, end) in enumerate(offsets) if start < end]
     if not visible:
         return []

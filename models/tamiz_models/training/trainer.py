@@ -62,6 +62,8 @@ def train(
     `report` gets the rows seen so far and the last loss after each step. The examples may differ
     from the stopped run's; its vocabulary stays.
     """
+    if not examples.weights.sum() > 0:
+        raise ModelError("no row is left to train on")
     torch.manual_seed(recipe.seed)
     out.mkdir(parents=True, exist_ok=True)
     checkpoint = out / CHECKPOINT

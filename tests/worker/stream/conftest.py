@@ -110,8 +110,16 @@ class Rig:
 
     def ends(self, topic=None):
         consumer, topic = self.client(Consumer, **{"group.id": "tests"}), topic or self.topic
-        numbers = consumer.list_topics(topic, 20).topics[topic].partitions
-        ends = {n: consumer.get_watermark_offsets(TopicPartition(topic, n), 20)[1] for n in numbers}
+
+        def ask():
+            with suppress(KafkaException):  # a new partition has no leader at first
+                numbers = consumer.list_topics(topic, 20).topics[topic].partitions
+                return {
+                    n: consumer.get_watermark_offsets(TopicPartition(topic, n), 20)[1]
+                    for n in numbers
+                }
+
+        ends = wait_until(ask)
         consumer.close()
         return ends
 

@@ -36,5 +36,6 @@ def configure() -> None:
     logging.basicConfig(handlers=[handler])
     logging.captureWarnings(True)
     logging.getLogger("tamiz").setLevel(logging.INFO)
+    logging.getLogger("tamiz.stream.chunks").setLevel(logging.WARNING)  # Faust narrates there
     for name in _QUIET:
         logging.getLogger(name).setLevel(logging.CRITICAL)
