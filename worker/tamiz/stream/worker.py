@@ -1,6 +1,7 @@
 """The Faust agent, and the process around it."""
 
 import asyncio
+import gc
 import logging
 import signal
 import time
@@ -141,6 +142,7 @@ def run(settings: Settings, moderator: Moderator, engine: Engine, cluster: Clust
         },
     )
     serving = _serve(settings, Processor(settings, moderator, engine), engine, cluster)
+    gc.freeze()  # or each full collection would walk all of torch's objects again
     failure = asyncio.new_event_loop().run_until_complete(serving)
     if isinstance(failure, WrongFormat):
         advice = likely_format(failure.example) or "check the topic's format and fields"
