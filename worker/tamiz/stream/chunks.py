@@ -34,9 +34,11 @@ _COMMIT_WAIT_S = 3
 _STAMPS_MS = range(int(EARLIEST.timestamp()) * 1000, int(LATEST.timestamp()) * 1000)
 
 
-def _records(fetched: Sequence[ConsumerRecord]) -> list[Record]:
+def _records(fetched: Sequence[ConsumerRecord], last_stamp: int) -> list[Record]:
     """A record whose stamp cannot be true takes a neighbour's, or 1970 if it has none."""
-    stamp = next((raw.timestamp for raw in fetched if (raw.timestamp or 0) in _STAMPS_MS), 0)
+    stamp = next(
+        (raw.timestamp for raw in fetched if (raw.timestamp or 0) in _STAMPS_MS), last_stamp
+    )
     records = []
     for raw in fetched:
         if (raw.timestamp or 0) in _STAMPS_MS:
@@ -54,6 +56,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
         super().__post_init__()
         self._positions: dict[Partition, Position] = {}
         self._sought_in: object = None
+        self._last_stamp = 0
 
     def _create_worker_consumer(self, transport: driver.Transport) -> AIOKafkaConsumer:
         consumer = super()._create_worker_consumer(transport)
@@ -133,7 +136,9 @@ class _Thread(driver.AIOKafkaConsumerThread):
             tp = TopicPartition(*partition)
             # The position also passes over aborted transactions and their markers.
             if (end := assignment.state_value(tp).position) > position.next_offset:
-                stretches[tp] = [self._stretch(partition, end, _records(fetched.get(tp, ())))]
+                if records := _records(fetched.get(tp, ()), self._last_stamp):
+                    self._last_stamp = round(records[-1].sent_at.timestamp() * 1000)
+                stretches[tp] = [self._stretch(partition, end, records)]
         return stretches
 
 
