@@ -58,6 +58,7 @@ class Kafka:
             "transaction.state.log.replication.factor": 1,
             "transaction.state.log.min.isr": 1,
             "transaction.state.log.num.partitions": 1,
+            "log.retention.ms": -1,  # some tests stamp their records long ago
             "log.cleaner.backoff.ms": 200,
             "log.cleaner.dedupe.buffer.size": 8 << 20,
             "ssl.keystore.type": "PEM",

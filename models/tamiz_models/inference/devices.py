@@ -1,8 +1,14 @@
 """Where a network runs, and in what precision."""
 
+import os
+
 import torch
 
 from tamiz_models.errors import ModelError
+
+# On a CPU, oneDNN keeps a kernel for each shape of batch. Its default 1,024 fill hundreds of MB.
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
 
 
 def choose_device(name: str = "auto") -> torch.device:
