@@ -33,7 +33,7 @@ def seed(request):
 
 class Server(ExitStack):
     def start(self, installed):
-        self.installed, self.url = installed, self.enter_context(installed.serve())
+        self.installed, self.url = installed, self.enter_context(installed.serve("fsync=off"))
 
     @contextmanager
     def stopped(self):
@@ -51,23 +51,35 @@ def server():
         yield running
 
 
+@pytest.fixture(scope="session")
+def template(server):
+    engine = database.connect(server.url)
+    schema.migrate(engine)
+    engine.dispose()
+    return "postgres"
+
+
 @pytest.fixture
-def new_database(server):
+def new_database(server, template):
     """Makes empty databases, and gives their URLs."""
-    admin = database.connect(server.url).execution_options(isolation_level="AUTOCOMMIT")
+    admin = database.connect(server.url.replace("/postgres?", "/template1?"))
+    admin = admin.execution_options(isolation_level="AUTOCOMMIT")
+
+    names = []
 
     def make(migrated=True):
-        name = f"t{uuid.uuid4().hex}"
+        names.append(name := f"t{uuid.uuid4().hex}")
+        source = template if migrated else "template0"
         with admin.connect() as connection:
-            connection.execute(sqlalchemy.text(f"CREATE DATABASE {name}"))
-        url = server.url.replace("/postgres?", f"/{name}?")
-        if migrated:
-            engine = database.connect(url)
-            schema.migrate(engine)
-            engine.dispose()
-        return url
+            connection.execute(
+                sqlalchemy.text(f"CREATE DATABASE {name} TEMPLATE {source} STRATEGY file_copy")
+            )
+        return server.url.replace("/postgres?", f"/{name}?")
 
     yield make
+    with admin.connect() as connection:
+        for name in names:
+            connection.execute(sqlalchemy.text(f"DROP DATABASE {name} WITH (FORCE)"))
     admin.dispose()
 
 

@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from random import Random
 
 import sqlalchemy
@@ -16,6 +18,11 @@ from tamiz.embedded.sample import sample_rows
 from tamiz.store import database
 
 COMMAND = [sys.executable, "-m", "tamiz"]
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
 
 
 def environment(settings):

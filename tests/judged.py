@@ -4,10 +4,12 @@ from datetime import UTC, datetime, timedelta
 
 from tamiz.ingest.messages import Deletion, Message
 from tamiz.records import Extent, Partition, Record, Stretch
-from tamiz.store import batch, database, offsets, reports, users
+from tamiz.roles import Caller
+from tamiz.store import batch, cases, database, decisions, leases, offsets, queue, reports, users
 from tamiz.verdict import Verdict
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
+MIA, NED, BOSS = Caller("mia", "moderator"), Caller("ned", "moderator"), Caller("boss", "admin")
 JUDGED = {
     "hello": (5.0, "ok", []),
     "harsh": (55.0, "ok", []),
@@ -17,10 +19,10 @@ JUDGED = {
 }
 
 
-def said(text, id="m1", user="ann", day=0, edited=None, judged_as=None):
-    score, level, reasons = JUDGED[judged_as or text]
+def said(text, id="m1", user="ann", day=0, edited=None, judged_as=None, lang="en", channel=None):
+    score, level, reasons = JUDGED[judged_as or text.split()[0]]
     verdict = Verdict(
-        lang="en",
+        lang=lang,
         score=score,
         level=level,
         flagged=level != "ok",
@@ -33,7 +35,7 @@ def said(text, id="m1", user="ann", day=0, edited=None, judged_as=None):
         model="test",
     )
     edited_at = None if edited is None else NOON + timedelta(days=9, minutes=edited)
-    return Message(id, user, text, None, NOON + timedelta(days=day), edited_at), verdict
+    return Message(id, user, text, None, NOON + timedelta(days=day), edited_at, channel), verdict
 
 
 def deleted(id="m1"):
@@ -52,6 +54,24 @@ def write(engine, contents, start=None, partition=0, platform="default", sent_at
     )
 
 
-def report(engine, name="ann"):
+def report(engine, name="ann", until=None):
     with database.transaction(engine) as connection:
-        return reports.user_report(connection, users.find(connection, name, ["default"]))
+        return reports.user_report(connection, users.find(connection, name, ["default"]), until)
+
+
+def claim(engine, caller=MIA, count=1, seconds=60, **filters):
+    with database.transaction(engine) as connection:
+        taken = leases.claim(connection, caller, queue.Filters(**filters), count, seconds)
+        return [cases.read(connection, lease) for lease in taken]
+
+
+def decide(engine, action, case=None, caller=MIA, note=None):
+    """On the case, or else on the worst that is free."""
+    (case,) = [case] if case else claim(engine, caller)
+    with database.transaction(engine) as connection:
+        return decisions.decide(connection, caller, case.lease, action, note, announce=True)
+
+
+def undo(engine, decision, caller=MIA):
+    with database.transaction(engine) as connection:
+        return decisions.undo(connection, caller, decision.id, announce=True)

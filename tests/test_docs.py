@@ -1,16 +1,10 @@
 import re
-from pathlib import Path
 
 import pytest
 
+from harness import DOCS, blocks
 from tamiz import settings
 from tamiz.monitoring import metrics
-
-DOCS = Path(__file__).parents[1] / "docs"
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
 
 
 def test_the_library_example_runs():

@@ -1,6 +1,7 @@
 """Every setting, from a TOML file and `TAMIZ_*` variables, which win over it."""
 
 import difflib
+import ipaddress
 import os
 import re
 import tomllib
@@ -95,6 +96,18 @@ class Retention(_Section, frozen=True):
     rejects_days: Days = 14
 
 
+class Web(_Section, frozen=True):
+    host: Annotated[str, Meta(min_length=1)] = "127.0.0.1"
+    port: Annotated[int, Meta(ge=0, le=65_535)] = 8080
+    proxies: tuple[str, ...] = ()
+    """Addresses and networks whose X-Forwarded-For and X-Forwarded-Proto are believed."""
+    lease_s: Annotated[float, Meta(ge=1, le=86_400)] = 300.0
+
+    def __post_init__(self) -> None:
+        for proxy in self.proxies:
+            ipaddress.ip_network(proxy)
+
+
 class Settings(_Section, frozen=True):
     broker: str = ""
     database_url: str = ""
@@ -115,6 +128,7 @@ class Settings(_Section, frozen=True):
     lexicon: Terms = Terms()
     kafka: Security = Security()
     retention: Retention = Retention()
+    web: Web = Web()
 
     def __post_init__(self) -> None:
         if len({topic.name for topic in self.topics}) < len(self.topics):

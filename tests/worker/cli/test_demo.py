@@ -1,8 +1,10 @@
 import json
 import os
+import re
 import signal
 from pathlib import Path
 
+import httpx
 import psutil
 import pytest
 
@@ -58,3 +60,21 @@ def test_stopping_the_demo_leaves_no_process_or_data(stop, tmp_path):
 def test_a_worker_that_cannot_start_fails_the_demo_with_its_reason():
     done = tamiz("demo", "--once", "--model", "nothing")
     assert (done.returncode, "unknown model 'nothing'" in done.stderr) == (1, True)
+
+
+def test_the_demo_ends_in_a_filled_console_that_its_link_signs_into(tmp_path):
+    log = tmp_path / "log"
+    with (
+        log.open("w") as output,
+        running("demo", "--port", 0, "--model", "cnn", log=output) as demo,
+    ):
+        try:
+            link = wait_until(lambda: re.search(r"console: (\S+)\n", log.read_text()))[1]
+            with httpx.Client(follow_redirects=True, timeout=60) as client:
+                queue = client.get(link)
+                worse = client.get(queue.url.join("/api/v1/reports/ranking?order=rise")).json()
+        finally:
+            demo.terminate()
+            demo.wait(60)
+    assert "7 copies, 7 accounts" in queue.text
+    assert "rustfang99" in [each["user_id"] for each in worse["users"]]

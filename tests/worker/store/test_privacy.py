@@ -1,11 +1,11 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 from harness import query, tamiz, value, wait_until
-from judged import report, said, write
+from judged import decide, report, said, write
 from tamiz.records import Reject
-from tamiz.store import database, users
+from tamiz.store import audit, database, overview, rankings, users
 
 BROKEN = Reject("not JSON"), None
 
@@ -37,6 +37,8 @@ def test_export_gives_all_that_is_held_and_erase_leaves_none_of_it(new_database)
         "outbox": 1,
         "item_versions": 1,
         "rejects": 2,
+        "review_days": 0,
+        "decisions": 0,
     }
     assert held["item_versions"][0]["text"] == "vile"
 
@@ -68,3 +70,16 @@ def test_records_stamped_before_an_erasure_are_dropped_even_in_flight_and_later_
         1,
         1,
     ]
+
+
+def test_erasure_blanks_the_audit_log_and_rankings_but_keeps_who_decided_what(engine):
+    write(engine, [said("vile", user="zoë"), said("rude", "m2", "zoë"), said("rude", "m3", "bo")])
+    decide(engine, "remove", note="zoë again")
+    day = date(2026, 3, 1)
+    with database.transaction(engine) as connection:
+        assert len(rankings.ranking(connection, day, 7, "rate").users) == 2
+        users.erase(connection, users.User("default", "zoë"))
+        (kept,) = audit.log(connection, 10)
+        assert overview.overview(connection, day, 1, 40).backlog.total == 1
+    assert (kept.moderator, kept.action, kept.user_id, kept.note) == ("mia", "remove", None, None)
+    assert "zoë" not in everything(engine)

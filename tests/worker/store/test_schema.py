@@ -1,10 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 
 import pytest
+from alembic import command
 
 from harness import query, tamiz
 from tamiz.errors import TamizError
-from tamiz.store import database, schema
+from tamiz.store import database, overview, queue, schema
 
 
 def test_a_worker_refuses_an_empty_database_until_it_is_migrated(new_database):
@@ -40,3 +42,26 @@ def test_a_bad_url_is_reported_without_its_password(url):
     with pytest.raises(TamizError, match="database") as caught:
         schema.migrate(database.connect(url))
     assert "hunter2" not in str(caught.value)
+
+
+def test_what_the_first_schema_held_is_in_the_queue_and_totals_after_migrating(new_database):
+    engine = database.connect(new_database(migrated=False))
+    with database.transaction(engine) as connection:
+        config = schema._config()
+        config.attributes["connection"] = connection
+        command.upgrade(config, "0001")
+    query(
+        engine,
+        """
+        INSERT INTO user_days VALUES ('ann', 'p', '2026-03-01', 5, 1, 0, 0, 1, 0, 0, 1, 4, 0, 9, 6);
+        INSERT INTO items VALUES ('p', 'm1', 'ann', '2026-03-01', 'live', 1, now(), now(), 0,
+            60, 'moderate', '{insult}', 'en', NULL, NULL, 1);
+        INSERT INTO item_versions VALUES ('p', 'm1', 1, 'rude',
+            '{"score": 60, "level": "moderate", "spans": []}', 'm', 'p', 't', 0, 0)
+        """,
+    )
+    schema.migrate(engine)
+    with database.transaction(engine) as connection:
+        found = overview.overview(connection, date(2026, 3, 1), 1, 40)
+        assert [each.text for each in queue.waiting(connection, queue.Filters(), 9)] == ["rude"]
+    assert (found.traffic[0].messages, found.outcomes.flagged, found.backlog.moderate) == (5, 1, 1)

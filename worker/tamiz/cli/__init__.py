@@ -8,7 +8,19 @@ from contextlib import suppress
 
 import typer
 
-from tamiz.cli import demo, privacy, rejects, report, score, send, service, train
+from tamiz.cli import (
+    access,
+    decisions,
+    demo,
+    privacy,
+    rejects,
+    report,
+    score,
+    send,
+    serve,
+    service,
+    train,
+)
 from tamiz.cli.terminal import warn
 from tamiz.errors import TamizError
 from tamiz_models.errors import ModelError
@@ -30,14 +42,18 @@ for command in (
     score.score,
     service.migrate,
     service.worker,
+    serve.serve,
     send.send,
     report.report,
     service.status,
     privacy.export,
     privacy.erase,
+    decisions.decisions,
     train.train,
 ):
     app.command()(command)
+app.add_typer(access.accounts_app, name="accounts")
+app.add_typer(access.keys_app, name="keys")
 app.add_typer(rejects.app, name="rejects")
 
 

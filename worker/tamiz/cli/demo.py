@@ -1,8 +1,8 @@
+import secrets
 import shlex
 import sys
-import time
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
@@ -10,9 +10,13 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from tamiz.cli import options, terminal
 from tamiz.cli.report import counts_table, messages_table
 from tamiz.cli.send import naming_problems
+from tamiz.errors import TamizError
 from tamiz.ingest.files import read_rows
 from tamiz.ingest.payloads import to_payloads
-from tamiz.settings import load_settings
+from tamiz.settings import Web, load_settings
+
+if TYPE_CHECKING:
+    from tamiz.embedded.demo import Demo
 
 _MESSAGES_SHOWN = 15
 _USERS_SHOWN = 6
@@ -23,6 +27,7 @@ def demo(
         Path | None, typer.Argument(help="Your own messages, instead of the sample.")
     ] = None,
     once: Annotated[bool, typer.Option("--once", help="Exit when everything is stored.")] = False,
+    port: options.Port = None,
     model: options.Model = None,
     device: options.Device = None,
     format: options.Format = None,
@@ -31,10 +36,11 @@ def demo(
     date_order: options.Dates = None,
     config: options.Config = None,
 ) -> None:
-    """Stream messages through an embedded broker, the worker and an embedded PostgreSQL."""
+    """Stream messages through an embedded broker, worker and PostgreSQL, then serve the console."""
     from tamiz.embedded import demo as embedded
     from tamiz.embedded.sample import sample_rows
     from tamiz.store import database, reports
+    from tamiz.store.summary import most_flagged_users
 
     settings = load_settings(config, model=model, device=device)
     topic = settings.topic(format=(format if file else None) or "native")
@@ -55,15 +61,13 @@ def demo(
             summary = running.stream(payloads, lambda count: progress.advance(task, count))
         with database.transaction(running.engine) as connection:
             worst = reports.worst_messages(connection, _MESSAGES_SHOWN)
-            users = reports.most_flagged_users(connection, _USERS_SHOWN)
+            users = most_flagged_users(connection, _USERS_SHOWN)
         if worst:
             terminal.out.print(messages_table("Flagged, worst first", worst))
             terminal.out.print(
-                counts_table(
-                    "Who stands out", "User", [(str(each.user_id), each) for each in users]
-                )
+                counts_table("Who stands out", "User", [(each.user_id, each) for each in users])
             )
-        if not sys.stdout.isatty():
+        if once and not sys.stdout.isatty():
             terminal.print_json(summary)
             return
         terminal.out.print(
@@ -71,15 +75,32 @@ def demo(
             f"in {summary.seconds:.1f} s: {summary.flagged:,} flagged, "
             f"{summary.rejected:,} rejected."
         )
-        if once:
-            return
-        user = terminal.harmless(str(users[0].user_id)) if users else "USER"
-        terminal.out.print(
-            "\nIt all keeps running until Ctrl-C, which deletes the data. In another terminal:\n\n"
-            f"  export TAMIZ_DATABASE_URL={shlex.quote(running.settings.database_url)}\n"
-            f"  {sys.argv[0]} report {shlex.quote(user)}",
-            soft_wrap=True,
-        )
-        while True:
-            running.require_worker()
-            time.sleep(1)
+        if not once:
+            _serve(running, port)
+
+
+def _serve(running: "Demo", port: int | None) -> None:
+    """On loopback whatever the settings say, and on any free port if the usual one is taken."""
+    from tamiz.store import accounts, database, sessions
+    from tamiz.web import server
+
+    try:
+        listener = server.listen(Web(port=running.settings.web.port if port is None else port))
+    except TamizError:
+        if port is not None:
+            raise
+        listener = server.listen(Web(port=0))
+    with database.transaction(running.engine) as connection:
+        accounts.add_account(connection, "demo", "admin", secrets.token_urlsafe())
+        token = sessions.new_link(connection, "demo")
+        key = accounts.add_key(connection, "demo", "admin")
+    served = server.service(running.settings, running.engine)
+    terminal.out.print(
+        "\nIt all keeps running until Ctrl-C, which deletes the data. For other commands:\n\n"
+        f"  export TAMIZ_BROKER={running.settings.broker} "
+        f"TAMIZ_DATABASE_URL={shlex.quote(running.settings.database_url)}\n\n"
+        f"A key for the API: {key}\n\n"
+        f"Open the console: {server.url(listener)}/sign-in/link?token={token}",
+        soft_wrap=True,
+    )
+    server.run(served, listener)

@@ -26,5 +26,6 @@ Json = Annotated[bool, Option("--json", help="Print JSON on a terminal too.")]
 Format = Annotated[
     str | None, Option("--format", help=f"The payloads': {', '.join(get_args(settings.Format))}.")
 ]
+Port = Annotated[int | None, Option("--port", min=0, max=65_535, help="Default: 8080.")]
 TopicName = Annotated[str | None, Option("--topic", help="Only this topic's.")]
 User = Annotated[str, Argument(help="ID, or PLATFORM:ID.", callback=storable)]

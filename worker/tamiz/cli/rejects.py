@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from tamiz.cli import options, terminal
-from tamiz.cli.service import open_database
+from tamiz.cli.service import open_database, stored
 from tamiz.errors import TamizError
 from tamiz.settings import load_settings
 
@@ -21,9 +21,9 @@ def list_rejects(
     config: options.Config = None,
 ) -> None:
     """Show the newest rejected payloads, with the reason for each."""
-    from tamiz.store import database, rejects
+    from tamiz.store import rejects
 
-    with database.transaction(open_database(load_settings(config))) as connection:
+    with stored(config) as connection:
         found = [each.readable() for each in rejects.newest(connection, topic, limit)]
     if json or not sys.stdout.isatty():
         for each in found:

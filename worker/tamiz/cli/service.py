@@ -1,4 +1,7 @@
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -8,7 +11,7 @@ from tamiz.errors import Unavailable
 from tamiz.settings import Settings, load_settings
 
 if TYPE_CHECKING:
-    from sqlalchemy import Engine
+    from sqlalchemy import Connection, Engine
 
 
 def open_database(settings: Settings) -> "Engine":
@@ -17,6 +20,15 @@ def open_database(settings: Settings) -> "Engine":
     engine = database.connect(settings.database_url, settings.session_timeout_s)
     schema.require_current(engine)
     return engine
+
+
+@contextmanager
+def stored(config: Path | None) -> Iterator["Connection"]:
+    """One transaction, for a command that needs no other setting."""
+    from tamiz.store import database
+
+    with database.transaction(open_database(load_settings(config))) as connection:
+        yield connection
 
 
 def migrate(config: options.Config = None) -> None:

@@ -23,15 +23,16 @@ from tamiz.ingest.messages import MOST_BYTES
 from tamiz.ingest.payloads import Payload
 from tamiz.records import Partition
 from tamiz.settings import Settings, Topic
-from tamiz.store import offsets, reports, schema
+from tamiz.store import offsets, schema
 from tamiz.store.database import connect, transaction
+from tamiz.store.summary import Summary, summary
 from tamiz.stream.sender import sender
 
 _PARCEL_BYTES = 256 << 10
 _RECORD_OVERHEAD = 100
 _UNREAD_BYTES = PARTITION_BYTES - MOST_BYTES
 _STALL_S = 300
-_KEPT_SETTINGS = ("model", "device", "policy", "lexicon", "batch_size", "batch_wait_ms")
+_KEPT_SETTINGS = ("model", "device", "policy", "lexicon", "batch_size", "batch_wait_ms", "web")
 
 
 def _parcels(payloads: Iterable[Payload]) -> Iterator[tuple[list[Payload], int]]:
@@ -70,9 +71,7 @@ class Demo:
                 )
             time.sleep(0.05)
 
-    def stream(
-        self, payloads: Iterable[Payload], advance: Callable[[int], None]
-    ) -> reports.Summary:
+    def stream(self, payloads: Iterable[Payload], advance: Callable[[int], None]) -> Summary:
         """Stay no further ahead than the broker keeps, and account for every record."""
 
         sent = 0
@@ -93,10 +92,10 @@ class Demo:
                 sent += len(parcel)
         settle(0)
         with transaction(self.engine) as connection:
-            summary = reports.summary(connection)
-        if summary.records != sent:
-            raise TamizError(f"{sent} records were sent, but {summary.records} are accounted for")
-        return summary
+            found = summary(connection)
+        if found.records != sent:
+            raise TamizError(f"{sent} records were sent, but {found.records} are accounted for")
+        return found
 
 
 @contextmanager

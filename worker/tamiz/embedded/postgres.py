@@ -78,9 +78,10 @@ class Installation:
                 raise self._failure()
 
     @contextmanager
-    def serve(self) -> Iterator[str]:
+    def serve(self, *settings: str) -> Iterator[str]:
         """Yields the database's URL. Leaving the block stops the server as a crash would."""
-        with self._start("postgres", "-k", self.home, "-c", "listen_addresses=") as server:
+        options = [f"--{each}" for each in ("listen_addresses=", *settings)]
+        with self._start("postgres", "-k", self.home, *options) as server:
             deadline = time.monotonic() + _START_S
             while not _is_ready(self.home / "data"):
                 if server.poll() is not None or time.monotonic() > deadline:

@@ -1,4 +1,4 @@
-"""Each user's days, moved by exactly what changed in the ledger."""
+"""Each user's days and all traffic's, moved by exactly what changed in the ledger."""
 
 from collections.abc import Iterable
 
@@ -19,14 +19,24 @@ _AMOUNTS = {
 COUNTS = tuple(name for name in _AMOUNTS if name != "score_sum_tenths")
 
 _ADD = f"""
-INSERT INTO user_days (user_id, platform, day, {", ".join(_AMOUNTS)}, score_max_tenths)
-SELECT user_id, platform, day, {", ".join(f"sum(sign * {amount})" for amount in _AMOUNTS.values())},
-       max(score_tenths)
-FROM json_to_recordset(:rows) AS (
-    sign int, user_id text COLLATE "C", platform text COLLATE "C", day date,
-    level int, categories int, sentiment int, score_tenths int
+WITH sums AS (
+    SELECT user_id, platform, day,
+        {", ".join(f"sum(sign * {amount}) AS {name}" for name, amount in _AMOUNTS.items())},
+        max(score_tenths)
+    FROM json_to_recordset(:rows) AS (
+        sign int, user_id text COLLATE "C", platform text COLLATE "C", day date,
+        level int, categories int, sentiment int, score_tenths int
+    )
+    GROUP BY user_id, platform, day
+), traffic AS (
+    INSERT INTO traffic_days AS known
+    SELECT day, (SELECT free_slot()), sum(messages), sum(moderate), sum(severe)
+    FROM sums GROUP BY day
+    ON CONFLICT (day, slot) DO UPDATE SET messages = known.messages + excluded.messages,
+        moderate = known.moderate + excluded.moderate, severe = known.severe + excluded.severe
 )
-GROUP BY user_id, platform, day ORDER BY user_id, platform, day
+INSERT INTO user_days (user_id, platform, day, {", ".join(_AMOUNTS)}, score_max_tenths)
+SELECT * FROM sums ORDER BY user_id, platform, day
 ON CONFLICT (user_id, platform, day) DO UPDATE
 SET {", ".join(f"{name} = user_days.{name} + excluded.{name}" for name in _AMOUNTS)},
     score_max_tenths = greatest(user_days.score_max_tenths, excluded.score_max_tenths)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import sqlalchemy
@@ -12,6 +12,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from tamiz.errors import TamizError, Unavailable
 
+Row = TypeVar("Row")
 _CONNECT_DEFAULTS = {
     "connect_timeout": "10",
     "application_name": "tamiz",
@@ -21,6 +22,8 @@ _CONNECT_DEFAULTS = {
     "keepalives_interval": "5",
     "tcp_user_timeout": "60000",
 }
+# Compiling a query would take longer than running it.
+_SESSION = "SET LOCAL timezone = 'UTC'; SET LOCAL jit = off"
 # Classes of SQLSTATE.
 _PASSING = ("08", "25", "40", "53", "55", "57")
 _ABOUT_A_ROW = ("22", "23", "54")
@@ -70,7 +73,9 @@ def transaction(engine: Engine) -> Iterator[Connection]:
         with engine.begin() as connection:
             # A frozen process must not hold its locks against those that took over from it.
             idle_ms = engine.get_execution_options()["idle_ms"]
-            connection.exec_driver_sql(f"SET LOCAL idle_in_transaction_session_timeout = {idle_ms}")
+            connection.exec_driver_sql(
+                f"SET LOCAL idle_in_transaction_session_timeout = {idle_ms}; {_SESSION}"
+            )
             yield connection
     except DBAPIError as error:
         raise _explained(error) from None
@@ -78,6 +83,11 @@ def transaction(engine: Engine) -> Iterator[Connection]:
 
 def mappings(connection: Connection, query: str, **parameters: object) -> list[dict[str, Any]]:
     return [dict(row) for row in connection.execute(sqlalchemy.text(query), parameters).mappings()]
+
+
+def fetch(connection: Connection, kind: type[Row], query: str, **parameters: object) -> list[Row]:
+    """A struct for each row, by the columns' names."""
+    return [msgspec.convert(row, kind) for row in mappings(connection, query, **parameters)]
 
 
 def with_rows(

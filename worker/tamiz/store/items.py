@@ -39,6 +39,8 @@ class _Item(msgspec.Struct, frozen=True):
     lang: str
     channel: str | None
     parent_id: str | None
+    worst: float
+    """The score of its worst version, and 100 more if that is severe."""
     status: str = "live"
     """`edited` where a later version is harmless."""
     seq: int = 0
@@ -54,13 +56,23 @@ SELECT {_COLUMNS} FROM items WHERE (platform, message_id) IN (
     SELECT platform, message_id FROM json_populate_recordset(NULL::ledger, :rows)
 ) ORDER BY platform, message_id FOR UPDATE
 """
+# A decision is on a text, so a new flagged text waits for review again.
+_REOPENS = """(
+    items.text_hash <> excluded.text_hash OR (items.status, excluded.status) = ('edited', 'live')
+)"""
 _UPSERT = f"""
 INSERT INTO items ({_COLUMNS}, closed_at)
 SELECT {_COLUMNS}, CASE WHEN status = 'deleted' THEN now() END
 FROM json_populate_recordset(NULL::items, :rows)
 ON CONFLICT (platform, message_id) DO UPDATE
 SET ({_COLUMNS}) = ({", ".join(f"excluded.{name}" for name in _Item.__struct_fields__)}),
-    closed_at = coalesce(items.closed_at, excluded.closed_at)
+    closed_at = CASE WHEN {_REOPENS} THEN excluded.closed_at
+        ELSE coalesce(items.closed_at, excluded.closed_at) END,
+    flagged_at = CASE WHEN {_REOPENS} AND items.closed_at IS NOT NULL THEN now()
+        ELSE items.flagged_at END,
+    escalated = items.escalated AND NOT ({_REOPENS} AND items.closed_at IS NOT NULL),
+    decision = CASE WHEN {_REOPENS} AND items.closed_at IS NOT NULL THEN NULL
+        ELSE items.decision END
 """
 _KEEP_VERSIONS = """
 INSERT INTO item_versions SELECT * FROM json_populate_recordset(NULL::item_versions, :rows)
@@ -87,6 +99,7 @@ def _item(flag: Flag) -> _Item:
         lang=verdict.lang,
         channel=message.channel,
         parent_id=message.parent_id,
+        worst=verdict.score + 100 * (verdict.level == "severe"),
     )
 
 
@@ -107,7 +120,8 @@ def _version(flag: Flag, policy_version: str) -> dict[str, object]:
 
 def _revised(old: _Item | None, flags: Sequence[Flag], latest: Entry) -> tuple[_Item, list[str]]:
     """The item as it stands now, and the events that tell the platform so."""
-    item = max([*([old] if old else []), *map(_item, flags)], key=lambda each: each.version)
+    versions = [*([old] if old else []), *map(_item, flags)]
+    item = max(versions, key=lambda each: each.version)
     if latest.deleted or (old and old.status == "deleted"):
         status = "deleted"
     elif latest.day and latest.text_hash != item.text_hash and latest.version > item.version:
@@ -121,7 +135,8 @@ def _revised(old: _Item | None, flags: Sequence[Flag], latest: Entry) -> tuple[_
     heard = "live" if is_new or old is None else old.status
     events = ["flagged"] * is_new + [status] * (status != heard)
     day = min(each.day for each in (item, old, latest) if each and each.day)
-    return replace(item, status=status, day=day, seq=(old.seq if old else 0) + len(events)), events
+    seq, worst = (old.seq if old else 0) + len(events), max(each.worst for each in versions)
+    return replace(item, status=status, day=day, seq=seq, worst=worst), events
 
 
 def _event(item: _Item, kind: str, seq: int) -> outbox.Event:

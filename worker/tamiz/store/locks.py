@@ -4,8 +4,11 @@ from sqlalchemy import Connection, text
 
 MIGRATION = "tamiz migration"
 RELAY = "tamiz relay"
+RANKINGS = "tamiz rankings"
+"""Shared while one is made, so that it cannot bring back a user who is being erased."""
+SIGN_IN = "tamiz sign-in"
 MESSAGES = "tamiz messages"
-"""Batches share it. Erasure and retention take it alone, so rows never vanish under a batch."""
+"""Batches and decisions share it. Erasure and retention take it alone, so rows never vanish."""
 
 
 def _call(connection: Connection, function: str, name: str) -> object:

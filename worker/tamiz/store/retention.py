@@ -45,3 +45,10 @@ def sweep(engine: Engine, keep: Retention) -> int:
             locks.take(connection, locks.MESSAGES)
             gone += connection.execute(text(statement), {"days": days}).scalar_one()
     return gone
+
+
+def drop_lapsed(engine: Engine) -> None:
+    """What the console leaves behind. A lease stays a while, so that its holder is told why."""
+    for table in ("leases", "skips", "sessions", "sign_in_attempts"):
+        with transaction(engine) as connection:
+            connection.execute(text(_expired(table, "expires_at")), {"days": 1 / 24})

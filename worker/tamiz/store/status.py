@@ -7,13 +7,12 @@ import msgspec
 from sqlalchemy import Connection
 
 from tamiz.records import Extent, Partition
+from tamiz.store import queue
 from tamiz.store.database import mappings
 from tamiz.store.offsets import OUTCOMES
 
-_BACKLOG = """
-SELECT count(*) AS waiting_for_review, min(flagged_at) AS waiting_since,
-       (SELECT count(*) FROM outbox) AS unsent_events, (SELECT count(*) FROM rejects) AS rejects
-FROM items WHERE closed_at IS NULL
+_KEPT = """
+SELECT (SELECT count(*) FROM outbox) AS unsent_events, (SELECT count(*) FROM rejects) AS rejects
 """
 
 
@@ -59,4 +58,10 @@ def topic_statuses(
 
 
 def read_status(connection: Connection, extents: Mapping[Partition, Extent]) -> Status:
-    return Status(topic_statuses(connection, extents), **mappings(connection, _BACKLOG)[0])
+    waiting = queue.backlog(connection)
+    return Status(
+        topic_statuses(connection, extents),
+        waiting.total,
+        waiting.oldest,
+        **mappings(connection, _KEPT)[0],
+    )

@@ -7,17 +7,29 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, text
 
-from tamiz.errors import TamizError
+from tamiz.errors import BadRequest
 from tamiz.store import erasure, locks, rejects
 from tamiz.store.database import mappings
 
-_TABLES = ("user_days", "ledger", "items", "outbox")
+_TABLES = ("user_days", "ledger", "items", "outbox", "review_days")
 THEIRS = "user_id = :user_id AND platform = :platform"
 _PLATFORMS = " UNION ".join(
     f"SELECT platform FROM {table} WHERE user_id = :user_id" for table in _TABLES[:3]
 )
 _VERSIONS = f"""
 SELECT item_versions.* FROM items JOIN item_versions USING (platform, message_id) WHERE {THEIRS}
+"""
+_DECIDED = f"""
+SELECT message_id, at, action, note FROM decided JOIN decisions ON id = decision WHERE {THEIRS}
+"""
+_FORGET = f"""
+WITH blanked AS (
+    UPDATE decided SET message_id = NULL, user_id = NULL, text_hash = NULL WHERE {THEIRS}
+    RETURNING decision
+), notes AS (
+    UPDATE decisions SET note = NULL WHERE note IS NOT NULL AND id IN (SELECT * FROM blanked)
+), shown AS (DELETE FROM leases WHERE {THEIRS})
+DELETE FROM rankings WHERE users @> jsonb_build_array(jsonb_build_object('user_id', :user_id))
 """
 
 
@@ -41,7 +53,7 @@ def find(connection: Connection, name: str, platforms: Collection[str]) -> User:
     choices = seen_on(name) or sorted(platforms)
     if len(choices) > 1:
         names = " or ".join(repr(f"{platform}:{name}") for platform in choices)
-        raise TamizError(f"user {name!r} may be on several platforms: ask for {names}")
+        raise BadRequest(f"user {name!r} may be on several platforms: ask for {names}")
     return User(choices[0], name)
 
 
@@ -66,7 +78,8 @@ def _rejects_naming(connection: Connection, user: User) -> list[rejects.Stored]:
 
 def export(connection: Connection, user: User) -> dict[str, Any]:
     queries = {table: f"SELECT * FROM {table} WHERE {THEIRS}" for table in _TABLES} | {
-        "item_versions": _VERSIONS
+        "item_versions": _VERSIONS,
+        "decisions": _DECIDED,
     }
     held = {
         table: mappings(connection, query, **user._asdict()) for table, query in queries.items()
@@ -79,10 +92,11 @@ def export(connection: Connection, user: User) -> dict[str, Any]:
 
 
 def erase(connection: Connection, user: User) -> dict[str, int]:
-    """How many rows each table lost."""
-    for lock in (locks.RELAY, locks.MESSAGES):  # wait for the events and batches in flight
+    """How many rows each table lost. The audit log keeps its rows, but not whom they were on."""
+    for lock in (locks.RANKINGS, locks.RELAY, locks.MESSAGES):  # wait for the work in flight
         locks.take(connection, lock)
     erasure.remember(connection, *user)
+    connection.execute(text(_FORGET), user._asdict())
     deleted = {
         table: connection.execute(
             text(f"DELETE FROM {table} WHERE {THEIRS}"), user._asdict()

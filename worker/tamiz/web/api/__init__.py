@@ -1,0 +1,1 @@
+"""The JSON APIs: Tamiz's own, and Perspective's."""
