@@ -3,29 +3,22 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
 
 import msgspec
 import safetensors.torch
 import torch
 from torch import Tensor, nn
 
+from tamiz_models.config import Config
 from tamiz_models.errors import ModelError
 from tamiz_models.networks import NETWORKS
+from tamiz_models.text.kinds import open_tokeniser
 from tamiz_models.text.tokeniser import Tokeniser
 
 SHIPPED = Path(__file__).with_name("weights")
 _CONFIG, _VOCABULARY, _WEIGHTS = "config.json", "vocabulary.model", "weights.safetensors"
 _SCALE = ".scale"
 _SMALLEST_QUANTISED = 10_000
-
-
-class Config(msgspec.Struct, frozen=True, kw_only=True):
-    format: Literal[1] = 1
-    network: str
-    options: dict[str, Any] = {}
-    window: int = 128
-    """The most tokens that the network reads at once, with the start and end marks."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +53,7 @@ def save(model: Model, folder: Path) -> None:
 
 
 def load(folder: Path) -> tuple[Model, str]:
-    """The model, and a version that changes whenever its weights do."""
+    """The model, and a version that changes whenever its weights or their calibration do."""
     try:
         config = msgspec.json.decode((folder / _CONFIG).read_bytes(), type=Config)
         if config.network not in NETWORKS:
@@ -72,10 +65,13 @@ def load(folder: Path) -> tuple[Model, str]:
             for name, tensor in stored.items()
             if not name.endswith(_SCALE)
         }
-        model = Model.untrained(config, Tokeniser((folder / _VOCABULARY).read_bytes()))
+        model = Model.untrained(config, open_tokeniser(config, (folder / _VOCABULARY).read_bytes()))
         model.network.load_state_dict(state, assign=True)
     except (OSError, ValueError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
         raise ModelError(
             f"{folder} is not a usable model: {' '.join(str(error).split())}"
         ) from error
-    return model, f"{config.network}-{hashlib.sha256(weights).hexdigest()[:6]}"
+    digest = hashlib.sha256(weights)
+    if config.calibration:
+        digest.update(msgspec.json.encode(config.calibration))
+    return model, f"{config.network}-{digest.hexdigest()[:6]}"

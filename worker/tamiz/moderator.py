@@ -71,6 +71,7 @@ class Moderator:
         self._suspects_only = lexicon.suspects_only
         self._policy = policy
         self._scorer = load_scorer(os.fspath(model), device)
+        self._lacking = np.isnan(self._scorer.score([""]).logits[0])
         self.model_version = self._scorer.version
         self.policy_version = rules.version(policy, lexicon)
 
@@ -117,12 +118,15 @@ class Moderator:
         scores = self._scorer.score([plain[row] for row in read])
         logits = np.zeros((len(texts), len(HEADS)), np.float32)
         logits[:, ABUSE_COLUMNS] = _UNREAD_LOGIT
+        logits[:, self._lacking] = np.nan
         logits[read] = scores.logits
         judged = rules.judge(
             logits, np.array([bool(found.blocked) for found in matches]), self._policy
         )
 
-        columns = judged.probabilities.tolist(), judged.scores.tolist(), judged.levels.tolist()
+        known = judged.probabilities.astype(object)
+        known[np.isnan(judged.probabilities)] = None
+        columns = known.tolist(), judged.scores.tolist(), judged.levels.tolist()
         for row, (probabilities, score, level) in enumerate(zip(*columns, strict=True)):
             spans: list[Span] = []
             reasons: list[str] = []
@@ -135,6 +139,7 @@ class Moderator:
                     suspect
                 )
             was_read = row in place_of
+            moods = probabilities[SENTIMENT_COLUMNS]
             yield Verdict(
                 lang=langs[row] or language.detect(plain[row]),
                 score=score,
@@ -143,8 +148,8 @@ class Moderator:
                 abusive=probabilities[ABUSIVE],
                 categories=dict(zip(CATEGORIES, probabilities[CATEGORY_COLUMNS], strict=True)),
                 target=judged.target(row) if level else None,
-                sentiment=dict(zip(SENTIMENTS, probabilities[SENTIMENT_COLUMNS], strict=True))
-                if was_read
+                sentiment=dict(zip(SENTIMENTS, moods, strict=True))
+                if was_read and None not in moods
                 else None,
                 spans=spans,
                 reasons=reasons,

@@ -10,14 +10,13 @@ from numpy.typing import NDArray
 
 from tamiz.settings import Policy, Terms
 from tamiz_models.heads import (
-    ABUSE_COLUMNS,
-    ABUSIVE,
     CATEGORIES,
     CATEGORY_COLUMNS,
     SENTIMENT_COLUMNS,
     TARGET_COLUMNS,
     THREAT,
 )
+from tamiz_models.inference.outputs import abuse_of, probabilities_of, sigmoid
 
 CATEGORY_APPLIES = 0.5
 _TARGET_APPLIES = 0.25
@@ -30,6 +29,7 @@ class Judgements:
 
     policy: Policy
     probabilities: NDArray[np.float64]
+    """NaN for a head that the model lacks, which passes no threshold."""
     scores: NDArray[np.float64]
     by_model: NDArray[np.bool_]
     """Whether the model's output flags the text, whatever the lexicon says."""
@@ -41,23 +41,19 @@ class Judgements:
         if not self.by_model[row]:
             return []
         found = zip(self.probabilities[row, CATEGORY_COLUMNS].tolist(), CATEGORIES, strict=True)
-        return [
-            category
-            for probability, category in sorted(found, reverse=True)
+        applying = [
+            (probability, category)
+            for probability, category in found
             if probability
             >= (self.policy.flag_threat if category == "threat" else CATEGORY_APPLIES)
-        ] or ["abusive"]
+        ]
+        return [category for _, category in sorted(applying, reverse=True)] or ["abusive"]
 
     def target(self, row: int) -> Literal["person", "group"] | None:
-        person, group = self.probabilities[row, TARGET_COLUMNS]
+        person, group = np.nan_to_num(self.probabilities[row, TARGET_COLUMNS])
         if max(person, group) < _TARGET_APPLIES:
             return None
         return "person" if person >= group else "group"
-
-
-def _sigmoid(logits: NDArray[np.float64]) -> NDArray[np.float64]:
-    probabilities: NDArray[np.float64] = (1 + np.tanh(logits / 2)) / 2
-    return probabilities
 
 
 def judge(logits: NDArray[np.float32], blocked: NDArray[np.bool_], policy: Policy) -> Judgements:
@@ -66,15 +62,16 @@ def judge(logits: NDArray[np.float32], blocked: NDArray[np.bool_], policy: Polic
     negative, _, positive = moods.T
     # KOAS (Park et al., EMNLP 2021).
     tone = policy.sentiment_weight * (negative - np.maximum(0, positive))
-    scores = (100 * _sigmoid(tone + policy.abuse_weight * exact[:, ABUSIVE])).round(1)
-    shares = np.exp(moods - moods.max(axis=1, keepdims=True))
-    shares /= shares.sum(axis=1, keepdims=True)
-    probabilities = np.hstack([_sigmoid(exact[:, ABUSE_COLUMNS]), shares]).round(4)
+    abuse = abuse_of(exact)
+    # A model without sentiment, or without any head for abuse, is scored on the other term alone.
+    terms = np.nansum([tone, policy.abuse_weight * abuse], axis=0)
+    scores = (100 * sigmoid(terms)).round(1)
+    probabilities = probabilities_of(exact).round(4)
 
     # Sentiment alone never flags, and a cheerful tone never hides a threat.
     threat = probabilities[:, THREAT] >= policy.flag_threat
     by_model = threat | (
-        (scores >= policy.flag_score) & (probabilities[:, ABUSIVE] >= policy.flag_abusive)
+        (scores >= policy.flag_score) & (sigmoid(abuse).round(4) >= policy.flag_abusive)
     )
     flagged = by_model | blocked
     severe = threat | (flagged & (scores >= policy.severe_score))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tamiz_models.folder import Model
 from tamiz_models.heads import HEADS
-from tamiz_models.inference import spans, windows
+from tamiz_models.inference import outputs, spans, windows
 from tamiz_models.inference.batching import MARKS, by_length, pad
 from tamiz_models.inference.devices import has_bfloat16
 from tamiz_models.text.edits import Span
@@ -23,7 +23,7 @@ _Outputs = tuple[NDArray[np.float32], dict[int, NDArray[np.float32]]]
 @dataclass(frozen=True)
 class Scores:
     logits: NDArray[np.float32]
-    """`[texts, len(HEADS)]`."""
+    """`[texts, len(HEADS)]`, calibrated; NaN for a head that the model lacks."""
     spans: Callable[[int], list[Span]]
     """The abusive parts of a text, by its index. Runs no network."""
 
@@ -40,6 +40,8 @@ class NetworkScorer:
         self.version = version
         self._tokeniser = model.tokeniser
         self._room = model.config.window - MARKS
+        self._keep_end = model.config.keep_end
+        self._scale, self._shift = outputs.calibration(model.config)
         self._device = device
         self._token_budget = _TOKEN_BUDGETS[device.type]
         self._network = model.network.to(device).eval().requires_grad_(False)
@@ -52,6 +54,8 @@ class NetworkScorer:
 
     def score(self, texts: Sequence[str]) -> Scores:
         encoded = self._tokeniser.encode(texts)
+        if self._keep_end:
+            encoded = [ids[-self._room :] for ids in encoded]
         pieces: list[list[int]] = []
         bounds = [0]
         for ids in encoded:
@@ -69,7 +73,7 @@ class NetworkScorer:
         suspects = {
             text: windows.suspect_sentences(ids, salience_of(text), self._tokeniser.stops)
             for text, ids in enumerate(encoded)
-            if len(ids) > min(windows.DILUTES, self._room)
+            if len(ids) > min(windows.DILUTES, self._room) and not self._keep_end
         }
         by_sentence, _ = self._run_within_memory(
             [each.ids for found in suspects.values() for each in found]
@@ -87,9 +91,8 @@ class NetworkScorer:
                 done += len(found)
 
         def spans_of(text: int) -> list[Span]:
-            return spans.salient(
-                texts[text], self._tokeniser.offsets(texts[text]), salience_of(text)
-            )
+            read = self._tokeniser.offsets(texts[text])[-len(encoded[text]) :]
+            return spans.salient(texts[text], read, salience_of(text))
 
         return Scores(logits, spans_of)
 
@@ -110,7 +113,7 @@ class NetworkScorer:
             torch.inference_mode(),
             torch.autocast(self._device.type, self._half, enabled=self._halved),
         ):
-            outputs = [
+            results = [
                 self._network(
                     *(torch.from_numpy(a).to(self._device) for a in pad([pieces[i] for i in group]))
                 )
@@ -118,7 +121,7 @@ class NetworkScorer:
             ]
         logits = np.empty((len(pieces), len(HEADS)), np.float32)
         saliences: dict[int, NDArray[np.float32]] = {}
-        for group, (group_logits, salience) in zip(groups, outputs, strict=True):
+        for group, (group_logits, salience) in zip(groups, results, strict=True):
             logits[group] = group_logits.float().cpu().numpy()
             saliences.update(zip(group, salience.float().cpu().numpy(), strict=True))
-        return logits, saliences
+        return logits * self._scale + self._shift, saliences

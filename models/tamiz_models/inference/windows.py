@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tamiz_models.heads import ABUSE_COLUMNS, ABUSIVE, TARGET_COLUMNS
+from tamiz_models.heads import ABUSE_COLUMNS, TARGET_COLUMNS
+from tamiz_models.inference.outputs import abuse_of
 
 DILUTES = 48
 """Tokens from which a text can hide a sentence."""
@@ -74,7 +75,7 @@ def combine(
     alone[:] = worst + np.array(weights, np.float32)[:, None] * (
         alone - np.interp(tokens, *CONTEXT_PENALTY) - worst
     )
-    say = np.exp(3 * parts[:, ABUSIVE].clip(max=15), dtype=np.float64)
+    say = np.exp(3 * np.nan_to_num(abuse_of(parts)).clip(max=15), dtype=np.float64)
     say[: len(windows)] += 1 / len(windows)
     say[len(windows) :] *= weights
     combined: NDArray[np.float32] = (say @ parts / say.sum()).astype(np.float32)

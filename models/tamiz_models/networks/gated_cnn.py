@@ -1,12 +1,14 @@
 """The gated multi-task CNN of KOAS (Park et al., EMNLP 2021)."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tamiz_models.heads import ABUSE_HEADS, SENTIMENTS
+from tamiz_models.heads import ABUSE_HEADS, HEADS, SENTIMENTS
+from tamiz_models.networks.layers import Words
 
 
 class _Block(nn.Module):
@@ -25,6 +27,11 @@ class _Block(nn.Module):
         return torch.cat(maps, dim=-1).relu_() * mask.unsqueeze(-1)
 
 
+def _with_gated(own: Tensor, other: Tensor, gate: nn.Module | None) -> Tensor:
+    """A task takes as much of the other's features as its gate lets through."""
+    return own if gate is None else own + gate(other).sigmoid() * other
+
+
 class GatedCNN(nn.Module):
     def __init__(
         self,
@@ -33,43 +40,49 @@ class GatedCNN(nn.Module):
         widths: Sequence[int] = (1, 3, 5),
         filters: int = 96,
         dropout: float = 0.1,
+        token_dropout: float = 0.0,
+        gate_to_abuse: bool = True,
+        gate_to_sentiment: bool = True,
+        task: Literal["both", "abuse", "sentiment"] = "both",
     ) -> None:
+        """The gates and `task` are the paper's ablation. A single task has one block."""
         super().__init__()
-        features = filters * len(widths)
+        if any(width % 2 == 0 for width in widths):
+            raise ValueError("widths must be odd")
+        features, both = filters * len(widths), task == "both"
+        self.heads = {"both": HEADS, "abuse": ABUSE_HEADS, "sentiment": SENTIMENTS}[task]
         self.widths = widths
-        self.embedding = nn.Embedding(vocabulary, dimensions)
+        self.embedding = Words(vocabulary, dimensions, token_dropout)
         self.abuse = _Block(dimensions, widths, filters)
-        self.sentiment = _Block(dimensions, widths, filters)
-        self.shared = _Block(dimensions, widths, filters)
+        self.sentiment = _Block(dimensions, widths, filters) if both else None
+        self.shared = _Block(dimensions, widths, filters) if both else None
         self.dropout = nn.Dropout(dropout)
-        self.gate_to_abuse = nn.Linear(features, features)
-        self.gate_to_sentiment = nn.Linear(features, features)
-        self.abuse_head = nn.Linear(2 * features, len(ABUSE_HEADS))
-        self.sentiment_head = nn.Linear(2 * features, len(SENTIMENTS))
+        self.gate_to_abuse, self.gate_to_sentiment = (
+            nn.Linear(features, features) if both and wanted else None
+            for wanted in (gate_to_abuse, gate_to_sentiment)
+        )
+        self.abuse_head = nn.Linear((1 + both) * features, len(ABUSE_HEADS))
+        self.sentiment_head = nn.Linear((1 + both) * features, len(SENTIMENTS))
         self.salience_head = nn.Linear(features, 1)
 
     def forward(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         reach, length = max(self.widths) // 2, ids.shape[1]
-        words = functional.pad(self.embedding(ids) * mask.unsqueeze(-1), (0, 0, reach, reach))
+        words = functional.pad(self.embedding.of(ids, mask), (0, 0, reach, reach))
         shifted = [words[:, at : at + length] for at in range(2 * reach + 1)]
         windows = [
             torch.cat(shifted[reach - w // 2 : reach + w // 2 + 1], dim=-1) for w in self.widths
         ]
 
         abuse_map = self.abuse(windows, mask)
-        abuse, sentiment, shared = (
-            self.dropout(feature_map.amax(dim=1))
-            for feature_map in (
-                abuse_map,
-                self.sentiment(windows, mask),
-                self.shared(windows, mask),
+        for_abuse = for_sentiment = abuse = self.dropout(abuse_map.amax(dim=1))
+        if self.sentiment is not None and self.shared is not None:
+            sentiment, shared = (
+                self.dropout(block(windows, mask).amax(dim=1))
+                for block in (self.sentiment, self.shared)
             )
-        )
-        # Each task takes as much of the other's features as its gate lets through.
-        for_abuse = abuse + self.gate_to_abuse(sentiment).sigmoid() * sentiment
-        for_sentiment = sentiment + self.gate_to_sentiment(abuse).sigmoid() * abuse
-        logits = (
-            self.abuse_head(torch.cat([for_abuse, shared], dim=-1)),
-            self.sentiment_head(torch.cat([for_sentiment, shared], dim=-1)),
-        )
+            for_abuse, for_sentiment = (
+                torch.cat([_with_gated(abuse, sentiment, self.gate_to_abuse), shared], dim=-1),
+                torch.cat([_with_gated(sentiment, abuse, self.gate_to_sentiment), shared], dim=-1),
+            )
+        logits = self.abuse_head(for_abuse), self.sentiment_head(for_sentiment)
         return torch.cat(logits, dim=-1), self.salience_head(abuse_map).squeeze(-1)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
 
@@ -11,8 +11,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from tamiz_models.config import Config
 from tamiz_models.heads import ABUSE_COLUMNS, ABUSIVE, SENTIMENT_COLUMNS
 from tamiz_models.inference.batching import MARKS, pad
+from tamiz_models.inference.outputs import abuse_of
+from tamiz_models.text.edits import Span
 from tamiz_models.text.normaliser import normalise, trace
 from tamiz_models.text.tokeniser import Tokeniser
 from tamiz_models.training import disguises
@@ -22,6 +25,7 @@ _BATCHES_A_ROUND = 48
 _DISGUISED_SHARE = 0.25
 _JOINED_SHARE = 0.05
 _HARMLESS = 0.4
+_MOST_REMEMBERED = 100_000
 # The normaliser undoes the other disguises entirely, so they would teach nothing.
 _LEAVING_TRACES = (
     *(disguises.links_and_mentions, disguises.hashtags, disguises.emoji, disguises.stretched),
@@ -33,6 +37,8 @@ class Batch(NamedTuple):
     ids: Tensor
     mask: Tensor
     targets: Tensor
+    abuse: Tensor
+    """Whether each text has any abuse, for the salience."""
     marks: Tensor
     """For each token 1 inside an abusive span, 0 outside, NaN where that is not known."""
 
@@ -48,24 +54,32 @@ def _collate(rows: Sequence[_Row]) -> Batch:
     marks = np.full(ids.shape, np.nan, np.float32)
     for line, row in zip(marks, rows, strict=True):
         line[1 : 1 + len(row.marks)] = row.marks
-    return Batch(
-        *map(torch.from_numpy, (ids, mask, np.stack([row.targets for row in rows]), marks))
-    )
+    targets = np.stack([row.targets for row in rows])
+    return Batch(*map(torch.from_numpy, (ids, mask, targets, abuse_of(targets), marks)))
+
+
+def in_window(config: Config) -> slice:
+    """The part of a long text's tokens that training reads."""
+    room = config.window - MARKS
+    return slice(-room, None) if config.keep_end else slice(room)
 
 
 @dataclass(frozen=True)
 class Batches:
     examples: Examples
     tokeniser: Tokeniser
-    window: int
+    config: Config
     size: int
     seed: int
+    augment: bool
+    _undisguised: dict[int, _Row] = field(default_factory=dict)
 
     def between(self, first: int, last: int) -> Iterator[Batch]:
         """Batches `first` to `last` of a run of `last`: the same ones wherever it is resumed."""
         order = self._order(last * self.size)
         fillers = defaultdict(list)
-        for index in np.flatnonzero(self.examples.targets[:, ABUSIVE] < _HARMLESS).tolist():
+        harmless = (self.examples.targets[:, ABUSIVE] < _HARMLESS) & (self.examples.draws > 0)
+        for index in np.flatnonzero(harmless & self.augment).tolist():
             fillers[self.examples.langs[index]].append(index)
         for start in range(first - first % _BATCHES_A_ROUND, last, _BATCHES_A_ROUND):
             rng = Random(f"{self.seed}-{start}")
@@ -83,16 +97,22 @@ class Batches:
     def _order(self, count: int) -> NDArray[np.intp]:
         """Each row as often as its weight says, give or take one: luck skips none."""
         rng = np.random.default_rng(self.seed)
-        ends = np.cumsum(self.examples.weights)
+        ends = np.cumsum(self.examples.draws)
         points = (np.arange(count) + rng.random()) * (ends[-1] / count)
         return rng.permutation(np.searchsorted(ends, points))
 
     def _row(self, index: int, rng: Random) -> _Row:
-        text, spans = self.examples.texts[index], self.examples.spans[index]
+        text = self.examples.texts[index]
+        if self.augment and rng.random() < _DISGUISED_SHARE:
+            return self._encoded(index, rng.choice(_LEAVING_TRACES)(text, rng), None)
+        row = self._undisguised.get(index) or self._encoded(index, text, self.examples.spans[index])
+        if len(self._undisguised) < _MOST_REMEMBERED:
+            self._undisguised[index] = row
+        return row
+
+    def _encoded(self, index: int, text: str, spans: list[Span] | None) -> _Row:
         marks: list[float] = []
-        if rng.random() < _DISGUISED_SHARE:
-            plain = normalise(rng.choice(_LEAVING_TRACES)(text, rng))
-        elif spans:
+        if spans:
             traced = trace(text)
             plain = traced.text
             for start, end in self.tokeniser.offsets(plain):
@@ -100,14 +120,14 @@ class Batches:
                 marks.append(float(any(start < to and since < end for since, to in spans)))
         else:
             plain = normalise(text)
-        room = self.window - MARKS
+        kept = in_window(self.config)
         return _Row(
-            self.tokeniser.encode([plain])[0][:room], self.examples.targets[index], marks[:room]
+            self.tokeniser.encode([plain])[0][kept], self.examples.targets[index], marks[kept]
         )
 
     def _surrounded(self, row: _Row, fillers: list[int], rng: Random) -> _Row:
         """The row amid harmless ones, like a long text's window: as bad as its worst part."""
-        room = self.window - MARKS
+        room = self.config.window - MARKS
         length = rng.choice((room, rng.randint(room // 3, room)))
         ids, targets = row.ids, row.targets.copy()
         marks = row.marks or [0.0 if targets[ABUSIVE] < _HARMLESS else np.nan] * len(ids)

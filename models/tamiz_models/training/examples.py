@@ -1,74 +1,98 @@
 """Labelled rows to training targets."""
 
-import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from tamiz_models.errors import ModelError
-from tamiz_models.heads import ABUSE_HEADS, HEADS, SENTIMENTS
+from tamiz_models.heads import ABUSE_HEADS, HEADS
 from tamiz_models.text.edits import Span
+from tamiz_models.training.labels import numbers_of, spans_of
 
 TEACHER_SHARE = 0.7
-_TEACHER_COLUMNS = [f"teacher_{head}" for head in HEADS]
+
+
+class BadRow(ModelError):
+    """About the row that was read last, so that a reader can name its file and line."""
+
+    def __init__(self, number: int, problem: str) -> None:
+        super().__init__(f"training row {number}: {problem}")
+        self.problem = problem
 
 
 @dataclass(frozen=True)
 class Examples:
     texts: list[str]
     langs: list[str]
+    labels: NDArray[np.float32]
+    """`[rows, len(HEADS)]` as given, to measure against; NaN where nothing is known."""
     targets: NDArray[np.float32]
-    """`[rows, len(HEADS)]` probabilities; NaN where nothing is known."""
+    """The labels blended with a teacher's probabilities, to fit."""
     weights: NDArray[np.float64]
+    """NaN where none is given."""
     spans: list[list[Span] | None]
 
     def __len__(self) -> int:
         return len(self.texts)
 
-    def take(self, rows: Sequence[int]) -> "Examples":
+    def __add__(self, other: "Examples") -> "Examples":
+        return Examples(
+            self.texts + other.texts,
+            self.langs + other.langs,
+            np.vstack([self.labels, other.labels]),
+            np.vstack([self.targets, other.targets]),
+            np.concatenate([self.weights, other.weights]),
+            self.spans + other.spans,
+        )
+
+    @property
+    def heads(self) -> tuple[str, ...]:
+        """Those that some row has a target for."""
+        columns = zip(HEADS, self.targets.T, strict=True)
+        return tuple(head for head, column in columns if not np.isnan(column).all())
+
+    @property
+    def labelled(self) -> NDArray[np.bool_]:
+        return np.asarray(~np.isnan(self.labels).all(axis=1))
+
+    @property
+    def draws(self) -> NDArray[np.float64]:
+        """How often each row is drawn, relatively. One with nothing to teach never is."""
+        return np.where(np.isnan(self.targets).all(axis=1), 0, np.nan_to_num(self.weights, nan=1))
+
+    def one_sided(self) -> list[str]:
+        """The yes-or-no heads whose targets are all the same."""
+        columns = zip(ABUSE_HEADS, self.targets.T, strict=False)
+        return [head for head, column in columns if len(np.unique(column[column >= 0])) == 1]
+
+    def where(self, chosen: Iterable[bool]) -> "Examples":
+        rows = np.flatnonzero(np.fromiter(chosen, bool, len(self))).tolist()
         return Examples(
             [self.texts[row] for row in rows],
             [self.langs[row] for row in rows],
+            self.labels[rows],
             self.targets[rows],
             self.weights[rows],
             [self.spans[row] for row in rows],
         )
 
-    def split(self, share: float) -> tuple["Examples", "Examples"]:
-        """Rows to fit and rows held out. A text's side depends on that text alone."""
-        held = np.array([zlib.crc32(text.encode()) < share * 2**32 for text in self.texts])
-        return self.take(np.flatnonzero(~held).tolist()), self.take(np.flatnonzero(held).tolist())
 
-
-def _numbers(row: Mapping[str, Any], columns: Iterable[str]) -> list[float]:
-    numbers = []
-    for column in columns:
-        value = row.get(column)
-        try:
-            number = np.nan if value is None or value == "" else float(value)
-        except (TypeError, ValueError):
-            number = -1.0
-        if number < 0 or (number > 1 and column != "weight"):
-            expected = "zero or more" if column == "weight" else "from 0 to 1"
-            raise ValueError(f"{column} must be a number, {expected}")
-        numbers.append(number)
-    return numbers
-
-
-def _labels(row: Mapping[str, Any]) -> list[float]:
-    sentiment = str(row.get("sentiment") or "").lower()
-    if sentiment and sentiment not in SENTIMENTS:
-        raise ValueError(f"sentiment must be one of {', '.join(SENTIMENTS)}")
-    moods = [float(sentiment == name) if sentiment else np.nan for name in SENTIMENTS]
-    return _numbers(row, ABUSE_HEADS) + moods + _numbers(row, [*_TEACHER_COLUMNS, "weight"])
+def unlabelled(texts: Iterable[str]) -> Examples:
+    return _merged({"text": text} for text in texts)
 
 
 def from_rows(rows: Iterable[Mapping[str, Any]]) -> Examples:
     """Rows of one text become one example: the first value given for each column stands."""
+    examples = _merged(rows)
+    if not examples.heads:
+        raise ModelError(f"no row has a label: give one of {', '.join(ABUSE_HEADS)} or sentiment")
+    return examples
+
+
+def _merged(rows: Iterable[Mapping[str, Any]]) -> Examples:
     places: dict[str, int] = {}
     langs: list[str] = []
     values: list[NDArray[np.float32]] = []
@@ -77,24 +101,19 @@ def from_rows(rows: Iterable[Mapping[str, Any]]) -> Examples:
         try:
             if not isinstance(text := row.get("text"), str):
                 raise ValueError("text is missing")
-            labels = np.array(_labels(row), np.float32)
-            marked = msgspec.convert(row.get("spans") or None, list[Span] | None)
+            numbers, marked = np.array(numbers_of(row), np.float32), spans_of(row)
         except ValueError as error:
-            raise ModelError(f"training row {number}: {error}") from error
+            raise BadRow(number, str(error)) from error
         place = places.setdefault(text, len(places))
         if place == len(values):
             langs.append(str(row.get("lang") or ""))
-            values.append(labels)
+            values.append(numbers)
             spans.append(marked)
         else:
-            values[place] = np.where(np.isnan(values[place]), labels, values[place])
+            values[place] = np.where(np.isnan(values[place]), numbers, values[place])
             spans[place] = spans[place] or marked
     table = np.array(values, np.float32).reshape(-1, 2 * len(HEADS) + 1)
     given, taught, weights = table[:, : len(HEADS)], table[:, len(HEADS) : -1], table[:, -1]
     blend = TEACHER_SHARE * taught + (1 - TEACHER_SHARE) * given
     targets = np.where(np.isnan(taught), given, np.where(np.isnan(given), taught, blend))
-    if np.isnan(targets).all():
-        raise ModelError(f"no row has a label: give one of {', '.join(ABUSE_HEADS)} or sentiment")
-    return Examples(
-        list(places), langs, targets, np.nan_to_num(weights, nan=1).astype(float), spans
-    )
+    return Examples(list(places), langs, given, targets, weights.astype(float), spans)

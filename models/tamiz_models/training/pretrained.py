@@ -8,13 +8,14 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from tamiz_models.config import Config
 from tamiz_models.errors import ModelError
-from tamiz_models.folder import Config, Model
+from tamiz_models.folder import Model
 from tamiz_models.networks.transformer import Transformer
-from tamiz_models.training import vocabulary
+from tamiz_models.text.kinds import open_tokeniser
+from tamiz_models.training import hugging_face, vocabulary
 from tamiz_models.training.examples import Examples
 
-ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 VOCABULARY_SIZE = 48_000
 _FILES = ("sentencepiece.bpe.model", "model.safetensors")
 _LAYER_PARTS = {
@@ -36,7 +37,7 @@ def _files(encoder: str) -> list[Path]:
 def _reduced(embeddings: Tensor, dimensions: int) -> Tensor:
     """The leading principal components, scaled to suit freshly initialised layers."""
     centred = embeddings - embeddings.mean(dim=0)
-    reduced: Tensor = centred @ torch.linalg.svd(centred, full_matrices=False).Vh[:dimensions].T
+    reduced: Tensor = centred @ torch.linalg.eigh(centred.T @ centred)[1][:, -dimensions:]
     return reduced / reduced.std() * 0.4
 
 
@@ -54,23 +55,36 @@ def _first_layers(network: Transformer, bert: dict[str, Tensor]) -> dict[str, Te
     return state
 
 
-def start(config: Config, examples: Examples, encoder: str = ENCODER) -> Model:
-    try:
-        pieces, weights = _files(encoder)
-        source, bert = pieces.read_bytes(), safetensors.torch.load_file(weights)
-    except (OSError, ValueError) as error:
-        raise ModelError(
-            f"cannot read the encoder {encoder}: {str(error).splitlines()[0]}"
-        ) from error
+def _from_minilm(config: Config, examples: Examples, encoder: str) -> Model:
+    pieces, weights = _files(encoder)
+    source, bert = pieces.read_bytes(), safetensors.torch.load_file(weights)
     words = bert["embeddings.word_embeddings.weight"]
     # XLM-R's table starts <s>, <pad>, </s>, <unk>; SentencePiece's starts <unk>, <s>, </s>.
     words = torch.cat([words[[3, 0, 2]], words[4:]])
-    tokeniser, words = vocabulary.prune(source, words, examples, VOCABULARY_SIZE)
-    model = Model.untrained(config, tokeniser)
+    if config.tokens == "subwords":
+        known, words = vocabulary.prune(source, words, examples, VOCABULARY_SIZE)
+    else:
+        known, words = vocabulary.count_units(
+            config.tokens, source, words, examples, VOCABULARY_SIZE
+        )
+    model = Model.untrained(config, open_tokeniser(config, known))
     state = _first_layers(model.network, bert) if isinstance(model.network, Transformer) else {}
-    dimensions = model.network.get_parameter("embedding.weight").shape[1]
-    state["embedding.weight"] = (
-        words if dimensions == words.shape[1] else _reduced(words, dimensions)
-    )
+    size, dimensions = model.network.get_parameter("embedding.weight").shape
+    if dimensions > words.shape[1]:
+        raise ValueError(f"it has only {words.shape[1]} dimensions")
+    if dimensions < words.shape[1] or not state:
+        words = _reduced(words, dimensions)
+    # The lexicon's marker has no meaning yet.
+    state["embedding.weight"] = torch.cat([words, torch.zeros(size - len(words), dimensions)])
     model.network.load_state_dict(state, strict=False)
     return model
+
+
+def start(config: Config, examples: Examples, encoder: str) -> Model:
+    try:
+        if config.network == "encoder":
+            return hugging_face.start(config, encoder)
+        return _from_minilm(config, examples, encoder)
+    except (OSError, ValueError, KeyError, RuntimeError, safetensors.SafetensorError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
+        raise ModelError(f"cannot start {config.network} from {encoder}: {cause[:300]}") from error

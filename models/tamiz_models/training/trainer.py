@@ -1,123 +1,150 @@
 """One resumable training loop for every network."""
 
-import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
+import numpy as np
 import torch
 from torch import nn
 
 from tamiz_models import folder
 from tamiz_models.errors import ModelError
-from tamiz_models.folder import Config, Model
-from tamiz_models.inference.devices import has_bfloat16
-from tamiz_models.text.tokeniser import Tokeniser
-from tamiz_models.training import pretrained
+from tamiz_models.folder import Model
+from tamiz_models.heads import HEADS
+from tamiz_models.training import checkpoint, pretrained, reading, recipes, stopping
+from tamiz_models.training.balance import oversampled
 from tamiz_models.training.batches import Batch, Batches
+from tamiz_models.training.calibration import calibrate
 from tamiz_models.training.examples import Examples
 from tamiz_models.training.loss import loss
+from tamiz_models.training.recipes import Recipe
+from tamiz_models.training.rehearsal import rehearsed
 
-CHECKPOINT = "checkpoint.pt"
-LEARNING_RATES = {"cnn": 3e-3, "transformer": 2e-4}
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 _WARM_UP = 0.05
 _SLOWEST_HEAD_RATE = 1e-3
 
 
-@dataclass(frozen=True)
-class Recipe:
-    config: Config
+class Progress(NamedTuple):
     rows: int
-    """How many rows the run sees in all, repeats included."""
-    batch_size: int = 192
-    learning_rate: float | None = None
-    encoder: str = pretrained.ENCODER
-    seed: int = 0
+    total: int
+    loss: float
+    held_out_loss: float | None
+    """After the steps that end in a check."""
 
 
-def _optimiser(network: nn.Module, rate: float) -> torch.optim.Optimizer:
+class Outcome(NamedTuple):
+    heads: tuple[str, ...]
+    rows_seen: int
+    rows_kept: int
+    """How many rows the written weights had seen."""
+    stopped_early: bool
+    calibrated: list[str]
+
+
+def _optimiser(network: nn.Module) -> torch.optim.Optimizer:
     groups = [
         {
             "params": [parameter],
-            "peak": max(rate, _SLOWEST_HEAD_RATE) if "head." in name else rate,
+            "head": "head." in name,
             "weight_decay": 0.01 if parameter.dim() > 1 else 0.0,
         }
         for name, parameter in network.named_parameters()
+        if parameter.requires_grad
     ]
     return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
 
 
+def _step(network: nn.Module, optimiser: torch.optim.Optimizer, batch: Batch) -> float:
+    with reading.mixed_precision(batch.ids.device):
+        logits, salience = network.train()(batch.ids, batch.mask)
+    error = loss(logits, salience, batch)
+    if not error.isfinite():
+        raise ModelError("training diverged: start again with a lower learning rate")
+    optimiser.zero_grad()
+    error.backward()  # type: ignore[no-untyped-call]
+    nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
+    optimiser.step()
+    return error.item()
+
+
+def _with_heads(model: Model, examples: Examples) -> tuple[Model, Examples]:
+    """Both cut down to the heads that the data labels and the network can learn."""
+    heads = tuple(head for head in examples.heads if head in getattr(model.network, "heads", HEADS))
+    if not heads:
+        raise ModelError("the data has no label that this network learns")
+    targets = np.where([head in heads for head in HEADS], examples.targets, np.nan)
+    return (
+        replace(model, config=msgspec.structs.replace(model.config, heads=heads)),
+        replace(examples, targets=targets),
+    )
+
+
 def train(
     examples: Examples,
+    held: Examples,
     recipe: Recipe,
     out: Path,
     device: torch.device,
-    report: Callable[[int, float], None] = lambda rows, loss: None,
-) -> None:
+    report: Callable[[Progress], None] = lambda progress: None,
+) -> Outcome:
     """Write a model to `out`, going on from the checkpoint that a stopped run left there.
 
-    `report` gets the rows seen so far and the last loss after each step. The examples may differ
-    from the stopped run's; its vocabulary stays.
+    `held` picks the weights to keep and calibrates them. The examples may differ from the stopped
+    run's; its vocabulary stays.
     """
-    if not examples.weights.sum() > 0:
+    if not examples.draws.sum() > 0:
         raise ModelError("no row is left to train on")
     torch.manual_seed(recipe.seed)
+    saved = checkpoint.load(recipe, out)
+    if recipe.oversample:
+        examples = oversampled(examples)
+    if recipe.base:
+        model = folder.load(recipe.base)[0]
+        examples = rehearsed(examples, recipe.ordinary, model, device)
+    elif not saved:
+        model = pretrained.start(recipes.config_of(recipe), examples, recipe.encoder)
+    model, examples = _with_heads(saved.model if saved else model, examples)
     out.mkdir(parents=True, exist_ok=True)
-    checkpoint = out / CHECKPOINT
-    config = msgspec.json.encode(recipe.config)
-    saved = (
-        torch.load(checkpoint, map_location="cpu", weights_only=True)
-        if checkpoint.exists()
-        else None
-    )
-    if saved is None:
-        model = pretrained.start(recipe.config, examples, recipe.encoder)
-    elif saved["config"] == config:
-        model = Model.untrained(recipe.config, Tokeniser(saved["vocabulary"]))
-        model.network.load_state_dict(saved["network"])
-    else:
-        raise ModelError(f"{checkpoint} is of another network: delete it, or choose another folder")
-    network = model.network.to(device).train()
-    optimiser = _optimiser(network, recipe.learning_rate or LEARNING_RATES[recipe.config.network])
-    if saved is not None:
-        optimiser.load_state_dict(saved["optimiser"])
+    optimiser = _optimiser(model.network.to(device))
+    if saved:
+        optimiser.load_state_dict(saved.optimiser)
 
-    first = saved["rows"] // recipe.batch_size if saved else 0
-    last = math.ceil(recipe.rows / recipe.batch_size)
-    batches = Batches(
-        examples, model.tokeniser, recipe.config.window, recipe.batch_size, recipe.seed
-    )
-    saved_at = time.monotonic()
-    for step, on_host in enumerate(batches.between(first, last), first):
+    count = int(np.count_nonzero(examples.draws))
+    last, size, rate = recipes.schedule_of(recipe, model.config.network, count)
+    held = held.where(held.draws > 0)
+    held_tokens = reading.tokens_of(model, held.texts)
+    checks = stopping.checks(last, count / size) if len(held) >= stopping.FEWEST_HELD_OUT else ()
+    best = stopping.Best(**saved.best) if saved else stopping.Best()
+    rows = saved.rows if saved else 0
+    batches = Batches(examples, model.tokeniser, model.config, size, recipe.seed, recipe.augment)
+    save_at = time.monotonic() + _SECONDS_BETWEEN_CHECKPOINTS
+    for step, on_host in enumerate(batches.between(rows // size, last), rows // size):
         pace = min((step + 1) / (_WARM_UP * last), (last - step) / ((1 - _WARM_UP) * last), 1)
         for group in optimiser.param_groups:
-            group["lr"] = group["peak"] * pace
-        batch = Batch(*(tensor.to(device) for tensor in on_host))
+            # New heads must catch up with a pretrained body; trained ones need not.
+            hurry = group["head"] and not recipe.base
+            group["lr"] = pace * (max(rate, _SLOWEST_HEAD_RATE) if hurry else rate)
         torch.manual_seed(recipe.seed + step)  # dropout, too, is the same after a resume
-        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
-            logits, salience = network(batch.ids, batch.mask)
-        error = loss(logits, salience, batch)
-        optimiser.zero_grad()
-        error.backward()  # type: ignore[no-untyped-call]
-        nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
-        optimiser.step()
-
-        rows = (step + 1) * recipe.batch_size
-        if time.monotonic() - saved_at >= _SECONDS_BETWEEN_CHECKPOINTS:
-            state = {
-                "network": network.state_dict(),
-                "optimiser": optimiser.state_dict(),
-                "rows": rows,
-            }
-            partial = checkpoint.with_suffix(".partial")
-            torch.save(
-                {**state, "config": config, "vocabulary": model.tokeniser.vocabulary}, partial
-            )
-            partial.replace(checkpoint)
-            saved_at = time.monotonic()
-        report(rows, error.item())
-    folder.save(model, out)
-    checkpoint.unlink(missing_ok=True)
+        error = _step(model.network, optimiser, Batch(*(each.to(device) for each in on_host)))
+        rows, check = (step + 1) * size, None
+        if step + 1 in checks:
+            check = calibrate(reading.raw_logits(model, held_tokens, device), held)
+            best = best.after(check, model, rows)
+        stalled = 0 < recipe.patience <= best.checks_since
+        if (now := time.monotonic()) >= save_at and not stalled:
+            state = checkpoint.Checkpoint(model, optimiser.state_dict(), rows, vars(best))
+            checkpoint.save(state, recipe, out)
+            # A large encoder takes seconds to write, and so is written less often.
+            save_at = now + _SECONDS_BETWEEN_CHECKPOINTS * max(1, time.monotonic() - now)
+        report(Progress(rows, last * size, error, check.loss if check else None))
+        if stalled:
+            break
+    folder.save(best.restored(model), out)
+    (out / checkpoint.NAME).unlink(missing_ok=True)
+    calibrated = [head for head, pair in best.calibration.items() if pair != (1, 0)]
+    return Outcome(model.config.heads, rows, best.rows or rows, rows < last * size, calibrated)

@@ -1,145 +1,95 @@
-import io
-import json
-from random import Random
+from dataclasses import replace
 
 import numpy as np
 import pytest
-import safetensors.torch
-import sentencepiece
-import torch
 
-from harness import sample_texts, tamiz, write_jsonl
+from miniature import CPU, minilm, recipe, rows, train
 from tamiz import Moderator
 from tamiz_models import folder
 from tamiz_models.errors import ModelError
-from tamiz_models.networks import NETWORKS
-from tamiz_models.training import examples, pretrained, trainer
-
-CPU = torch.device("cpu")
-TINY = {
-    "cnn": {"dimensions": 16, "filters": 8},
-    "transformer": {"dimensions": 128, "layers": 1, "attention_heads": 2, "hidden": 32},
-}
+from tamiz_models.heads import HEADS
+from tamiz_models.training import examples, pretrained, recipes, trainer
+from tamiz_models.training.calibration import calibrate
 
 
-@pytest.fixture(scope="module")
-def encoder(tmp_path_factory):
-    """A folder laid out like the pretrained encoder's, with random weights."""
-    path, pieces = tmp_path_factory.mktemp("encoder"), io.BytesIO()
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(text.lower() for text in sample_texts()),
-        model_writer=pieces,
-        vocab_size=2000,
-        hard_vocab_limit=False,
-        minloglevel=2,
-    )
-    (path / "sentencepiece.bpe.model").write_bytes(pieces.getvalue())
-    shapes = {
-        "embeddings.word_embeddings": (2001, 128),
-        "embeddings.position_embeddings": (512, 128),
-        "embeddings.token_type_embeddings": (2, 128),
-        **{
-            f"encoder.layer.0.attention.self.{part}": (128, 128)
-            for part in ("query", "key", "value")
-        },
-        "encoder.layer.0.attention.output.dense": (128, 128),
-        "encoder.layer.0.intermediate.dense": (32, 128),
-        "encoder.layer.0.output.dense": (128, 32),
-    }
-    torch.manual_seed(0)
-    state = {f"{name}.weight": torch.randn(shape) * 0.05 for name, shape in shapes.items()}
-    for name in ("embeddings", "encoder.layer.0.attention.output", "encoder.layer.0.output"):
-        state[f"{name}.LayerNorm.weight"] = torch.ones(128)
-    state |= {
-        name.replace("weight", "bias"): torch.zeros(len(tensor)) for name, tensor in state.items()
-    }
-    safetensors.torch.save_file(state, path / "model.safetensors")
-    return str(path)
+def test_a_stopped_run_ends_with_the_weights_of_an_unbroken_one(tmp_path, monkeypatch):
+    plan = recipe(rows=64 * 16, batch_size=16, augment=True)
+    train(tmp_path / "whole", plan=plan)
 
-
-def rows(count=600):
-    """A community whose one rule is that nobody says "pizza"."""
-    rng, words = Random(0), ["the", "game", "was", "good", "we", "play", "today", "new", "song"]
-    for number in range(count):
-        chosen = rng.choices(words, k=5) + ["pizza"] * (number % 2)
-        rng.shuffle(chosen)
-        yield {"text": " ".join(chosen), "abusive": number % 2, "sentiment": "neutral"}
-
-
-def recipe(network, encoder):
-    return trainer.Recipe(
-        folder.Config(network=network, options=TINY[network]), 3200, 32, 5e-3, encoder
-    )
-
-
-@pytest.mark.parametrize("network", NETWORKS)
-def test_every_network_learns_a_rule_and_loads_from_its_folder(network, encoder, tmp_path):
-    trainer.train(examples.from_rows(rows()), recipe(network, encoder), tmp_path, CPU)
-    bad, fine = Moderator(tmp_path, "cpu").check(["we play pizza today", "we play today"])
-    assert bad.abusive > 0.8
-    assert fine.abusive < 0.2
-    assert {path.name for path in tmp_path.iterdir()} == {
-        "config.json",
-        "vocabulary.model",
-        "weights.safetensors",
-    }
-
-
-def test_a_stopped_run_ends_with_the_weights_of_an_unbroken_one(encoder, tmp_path, monkeypatch):
-    data, plan = examples.from_rows(rows()), recipe("cnn", encoder)
-    trainer.train(data, plan, tmp_path / "whole", CPU)
-
-    def interrupt(seen, loss):
-        if seen == 60 * 32:
+    def interrupt(progress):
+        if progress.rows == 50 * 16:
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
         patch.setattr(trainer, "_SECONDS_BETWEEN_CHECKPOINTS", 0)
-        trainer.train(data, plan, tmp_path / "broken", CPU, interrupt)
+        train(tmp_path / "broken", plan=plan, report=interrupt)
     with pytest.raises(ModelError, match="another network"):
-        trainer.train(data, recipe("transformer", encoder), tmp_path / "broken", CPU)
+        train(tmp_path / "broken", plan=recipe("transformer"))
     steps = []
-    trainer.train(data, plan, tmp_path / "broken", CPU, lambda seen, loss: steps.append(seen))
-    assert len(steps) == 40
+    train(tmp_path / "broken", plan=plan, report=steps.append)
+    assert len(steps) == 14
     assert folder.load(tmp_path / "broken")[1] == folder.load(tmp_path / "whole")[1]
 
 
-def test_the_pruned_vocabulary_splits_unseen_words_and_knows_emoji(encoder):
-    config = folder.Config(network="cnn", options=TINY["cnn"])
-    tokeniser = pretrained.start(config, examples.from_rows(rows()), encoder).tokeniser
+def test_a_run_that_stops_gaining_ends_early_with_its_best_weights(tmp_path):
+    fitted = examples.from_rows(rows())
+    contrary = examples.from_rows(row | {"abusive": 1 - row["abusive"]} for row in rows(40, 1))
+    plan, seen = recipe(rows=8 * 600, batch_size=8, patience=1), []
+    outcome = trainer.train(fitted, contrary, plan, tmp_path, CPU, seen.append)
+    checks = [(each.held_out_loss, each.rows) for each in seen if each.held_out_loss]
+    assert outcome.stopped_early
+    assert outcome.rows_kept == min(checks)[1] < outcome.rows_seen
+
+
+def test_fine_tuning_learns_a_rule_and_keeps_the_unlabelled_heads(tmp_path, cnn):
+    ordinary = ("I will kill you", "what a wonderful day", "eres un idiota")
+    plan = recipes.Recipe(base=folder.SHIPPED / "cnn", ordinary=ordinary, rows=1280, batch_size=32)
+    assert train(tmp_path, plan=plan).heads == HEADS
+    texts = ["we play pizza today", "I am going to kill you", "this is a great film", "你这个白痴"]
+    before, after = cnn.check(texts), Moderator(tmp_path, "cpu").check(texts)
+    assert [each.flagged for each in before] == [False, True, False, True]
+    assert [each.flagged for each in after] == [True, True, False, True]
+    for old, new in zip(before[1:], after[1:], strict=True):
+        assert new.categories | new.sentiment == pytest.approx(
+            old.categories | old.sentiment, abs=0.2
+        )
+
+
+def test_a_teachers_columns_alone_train_their_heads(tmp_path):
+    taught = [{"text": row["text"], "teacher_hate": 0.1 + 0.8 * row["abusive"]} for row in rows()]
+    assert train(tmp_path, taught).heads == ("hate",)
+    (verdict,) = Moderator(tmp_path, "cpu").check(["we play pizza today the game"])
+    assert verdict.categories["hate"] == pytest.approx(0.9, abs=0.1)
+
+
+def test_calibration_undoes_a_known_distortion():
+    rng = np.random.default_rng(0)
+    true = rng.normal(0, 2, 4000)
+    answers = rng.random(4000) < 1 / (1 + np.exp(-true))
+    held = examples.from_rows({"text": str(n), "abusive": bool(a)} for n, a in enumerate(answers))
+    logits = np.repeat((true[:, None] - 1) * 2, len(HEADS), axis=1)
+    assert calibrate(logits, held).by_head == {"abusive": pytest.approx((0.5, 1), abs=0.1)}
+
+
+def test_the_pruned_vocabulary_splits_unseen_words_and_knows_emoji():
+    config = recipes.config_of(recipe())
+    tokeniser = pretrained.start(config, examples.from_rows(rows()), minilm()).tokeniser
     word, clown = tokeniser.encode(["unheard", "🤡"])
     assert 0 not in word + clown
 
 
-def test_targets_blend_teacher_and_label_and_rows_of_one_text_merge():
-    data = examples.from_rows(
-        [
-            {"text": "a", "abusive": 1, "teacher_abusive": 0.5, "teacher_hate": 0.2},
-            {"text": "a", "abusive": 0, "insult": "1", "spans": [[0, 1]]},
-        ]
-    )
-    np.testing.assert_allclose(data.targets[0, :4], [0.65, 0.2, 1, np.nan], rtol=1e-6)
-    assert data.spans == [[(0, 1)]]
-
-
 @pytest.mark.parametrize(
-    ("row", "message"),
+    ("changes", "message"),
     [
-        ({"text": "a", "abusive": 2}, "row 1: abusive must be a number"),
-        ({"text": "a", "sentiment": "sad"}, "row 1: sentiment must be"),
-        ({"abusive": 1}, "row 1: text is missing"),
-        ({"text": "a"}, "no row has a label"),
+        ({"network": "gru"}, "unknown network 'gru'"),
+        ({"options": {"depth": 2}}, "cnn has no option depth"),
+        ({"options": {"dropout": "much"}}, "dropout is wrong"),
+        ({"options": {"widths": [2]}}, "widths must be odd"),
+        ({"network": "transformer", "tokens": "pinyin"}, "cannot read pinyin"),
+        ({"terms": ("pizza",)}, "lexicon feature is for"),
+        ({"options": {"task": "sentiment"}}, "no label that this network learns"),
     ],
 )
-def test_bad_training_rows_are_named(row, message):
+def test_a_recipe_that_cannot_work_is_refused_by_name(changes, message, tmp_path):
     with pytest.raises(ModelError, match=message):
-        examples.from_rows([row])
-
-
-def test_the_train_command_writes_a_model_and_measures_it(encoder, tmp_path):
-    data = write_jsonl(tmp_path / "rows.jsonl", rows())
-    options = "--network", "cnn", "--batch-size", 32, "--hold-out", 0.2, "--encoder", encoder
-    done = tamiz("train", data, "--out", tmp_path / "model", *options)
-    result = json.loads(done.stdout)
-    assert result["auc"]["abusive"] > 0.95
-    assert result["model"] == Moderator(tmp_path / "model", "cpu").model_version
+        train(tmp_path, list(rows(10)), replace(recipe(), **changes))

@@ -106,7 +106,7 @@ def entry_of(
         horizon and message.edited_at and (not message.created_at or created_at.date() <= horizon)
     )
     # Profanity is a habit worth seeing in any message; the other categories are charges.
-    categories = _BITS["profanity"] * (verdict.categories["profanity"] >= CATEGORY_APPLIES)
+    categories = _BITS["profanity"] * ((verdict.categories["profanity"] or 0) >= CATEGORY_APPLIES)
     for reason in verdict.reasons:
         categories |= _BITS.get(reason, 0)
     moods = verdict.sentiment

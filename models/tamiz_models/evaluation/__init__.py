@@ -1,0 +1,1 @@
+"""Measuring models, methods and terms on labelled rows."""

@@ -1,0 +1,32 @@
+"""Fine-tuning without forgetting: where the data is silent, the model's old answers stand in."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from tamiz_models.folder import Model
+from tamiz_models.heads import ABUSIVE, THREAT
+from tamiz_models.inference.outputs import probabilities_of
+from tamiz_models.training import reading, splits
+from tamiz_models.training.examples import Examples, unlabelled
+
+REHEARSED_SHARE = 0.25
+
+
+def rehearsed(
+    examples: Examples, ordinary: Sequence[str], base: Model, device: torch.device
+) -> Examples:
+    """The examples, with `base`'s probabilities for every unknown target.
+
+    Decisions cover only what was flagged, and often one language. So `ordinary` texts, which have
+    no labels at all, are mixed in to hold the model's place on everything else.
+    """
+    extra = splits.without_copies(unlabelled(ordinary), examples)
+    each = examples.draws.sum() * REHEARSED_SHARE / (1 - REHEARSED_SHARE) / max(1, len(extra))
+    both = examples + replace(extra, weights=np.full(len(extra), each))
+    before = probabilities_of(reading.raw_logits(base, reading.tokens_of(base, both.texts), device))
+    # A threat flags by itself, so a dismissed text would otherwise stay flagged.
+    before[:, THREAT] = np.minimum(before[:, THREAT], np.nan_to_num(both.labels[:, ABUSIVE], nan=1))
+    return replace(both, targets=np.where(np.isnan(both.targets), before, both.targets))
