@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import sys
 import tempfile
 import time
@@ -12,6 +13,11 @@ from tamiz.embedded.processes import child, last_line
 from tamiz.store import accounts, database
 
 TAMIZ = [sys.executable, "-m", "tamiz"]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def environment(**settings):
@@ -28,11 +34,11 @@ def command(*arguments, **settings):
             [*TAMIZ, *arguments], log, signal.SIGTERM, env=environment(**settings)
         ) as process:
 
-            def wait(condition):
+            def wait(condition, every_s=0.1):
                 while not (result := condition(log)):
                     if process.poll() is not None:
                         sys.exit(last_line(log))
-                    time.sleep(0.1)
+                    time.sleep(every_s)
                 return result
 
             yield process, wait

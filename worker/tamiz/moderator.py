@@ -53,7 +53,7 @@ class Moderator:
     """Loads a model once, and then checks any number of texts, from any thread.
 
     `model` is `transformer`, `cascade`, `cnn` or a folder written by `tamiz train`. `device` is
-    `auto`, `cpu`, `cuda` or `cuda:N`.
+    `auto`, `cpu`, `cuda` or `cuda:N`. On a CPU it uses `threads` cores, or with 0 all of them.
     """
 
     def __init__(
@@ -61,6 +61,7 @@ class Moderator:
         model: str | os.PathLike[str] = _DEFAULTS.model,
         device: str = _DEFAULTS.device,
         *,
+        threads: int = _DEFAULTS.threads,
         policy: Policy = _DEFAULTS.policy,
         lexicon: Terms = _DEFAULTS.lexicon,
     ) -> None:
@@ -70,7 +71,7 @@ class Moderator:
         )
         self._suspects_only = lexicon.suspects_only
         self._policy = policy
-        self._scorer = load_scorer(os.fspath(model), device)
+        self._scorer = load_scorer(os.fspath(model), device, threads)
         self._lacking = np.isnan(self._scorer.score([""]).logits[0])
         self.model_version = self._scorer.version
         self.policy_version = rules.version(policy, lexicon)
@@ -78,7 +79,11 @@ class Moderator:
     @classmethod
     def from_settings(cls, settings: Settings) -> "Moderator":
         return cls(
-            settings.model, settings.device, policy=settings.policy, lexicon=settings.lexicon
+            settings.model,
+            settings.device,
+            threads=settings.threads,
+            policy=settings.policy,
+            lexicon=settings.lexicon,
         )
 
     def check(

@@ -124,6 +124,8 @@ class Settings(_Section, frozen=True):
     batch_wait_ms: Annotated[float, Meta(ge=0, le=10_000)] = 5.0
     model: str = "transformer"
     device: str = "auto"
+    threads: Annotated[int, Meta(ge=0, le=1024)] = 0
+    processes: Annotated[int, Meta(ge=1, le=256)] = 1
     policy: Policy = Policy()
     lexicon: Terms = Terms()
     kafka: Security = Security()

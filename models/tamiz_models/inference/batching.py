@@ -1,24 +1,33 @@
 """Token sequences to padded batches that waste little."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tamiz_models.heads import HEADS
 from tamiz_models.text.tokeniser import END, START
 
 MARKS = 2
 """Tokens that `pad` adds to each sequence."""
+Outputs = tuple[NDArray[np.float32], dict[int, NDArray[np.float32]]]
+"""Logits and saliences, by sequence."""
+_MOST_WASTE = 4096
+"""Padding tokens in a batch. Beyond that, starting another is cheaper, even on a GPU."""
 
 
 def by_length(lengths: Sequence[int], token_budget: int) -> Iterator[list[int]]:
     """Indices in groups of similar length, each at most `token_budget` tokens once padded."""
     group: list[int] = []
+    tokens = 0
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if group and (len(group) + 1) * (lengths[index] + MARKS) > token_budget:
+        length = lengths[index] + MARKS
+        padded = (len(group) + 1) * length
+        if group and (padded > token_budget or padded - tokens - length > _MOST_WASTE):
             yield group
-            group = []
+            group, tokens = [], 0
+        tokens += length
         group.append(index)
     if group:
         yield group
@@ -34,3 +43,13 @@ def pad(sequences: Sequence[Sequence[int]]) -> tuple[NDArray[np.int64], NDArray[
         chain.from_iterable(sequences), np.int64
     )
     return ids, positions < lengths + MARKS
+
+
+def gather(groups: list[list[int]], results: Iterable[Sequence[NDArray[np.float32]]]) -> Outputs:
+    """Each group's logits and saliences, back in the sequences' order."""
+    logits = np.empty((sum(map(len, groups)), len(HEADS)), np.float32)
+    saliences: dict[int, NDArray[np.float32]] = {}
+    for group, (group_logits, salience) in zip(groups, results, strict=True):
+        logits[group] = group_logits
+        saliences.update(zip(group, salience, strict=True))
+    return logits, saliences

@@ -20,12 +20,15 @@ class _Layer(nn.Module):
         self.contract = nn.Linear(hidden, dimensions)
         self.output_norm = nn.LayerNorm(dimensions, _EPSILON)
 
-    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+    def forward(self, states: Tensor, hidden: Tensor) -> Tensor:
+        """`hidden` is added to the attention's logits: minus infinity at padding."""
         projected = self.query_key_value(states).unflatten(-1, (3, self.attention_heads, -1))
         query, key, value = projected.permute(2, 0, 3, 1, 4)
-        # Written out: at these lengths torch's fused CPU attention is two to five times slower.
-        affinity = (query * query.shape[-1] ** -0.5) @ key.transpose(-1, -2)
-        context = affinity.masked_fill_(~mask[:, None, None], -torch.inf).softmax(dim=-1) @ value
+        if states.is_cuda:
+            context = functional.scaled_dot_product_attention(query, key, value, hidden.to(query))
+        else:  # at these lengths torch's fused CPU attention is two to five times slower
+            affinity = (query @ key.transpose(-1, -2)) * query.shape[-1] ** -0.5
+            context = affinity.add_(hidden).softmax(dim=-1) @ value
         states = self.attention_norm(states + self.attended(context.transpose(1, 2).flatten(2)))
         output: Tensor = self.output_norm(
             states + self.contract(functional.gelu(self.expand(states)))
@@ -55,13 +58,14 @@ class Transformer(nn.Module):
 
     def forward(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         states = self.input_norm(self.embedding(ids) + self.position.weight[: ids.shape[1]])
+        hidden = torch.where(mask, 0.0, -torch.inf)
         for layer in self.layers:
-            states = layer(states, mask)
+            states = layer(states, hidden[:, None, None])
         # The heads are tiny, and rounding in them would go straight into the score.
         with torch.autocast(ids.device.type, enabled=False):
             states = states.float()
             salience = self.salience_head(states).squeeze(-1)
             # A mean alone lets one insult drown in a long, polite text.
             mean = mask / mask.sum(dim=1, keepdim=True)
-            focus = salience.masked_fill(~mask, -torch.inf).softmax(dim=1)
+            focus = (salience + hidden).softmax(dim=1)
             return self.head((torch.stack([mean, focus], dim=1) @ states).flatten(1)), salience

@@ -7,7 +7,7 @@ import pytest
 
 from tamiz import Moderator
 from tamiz.settings import Terms
-from tamiz_models import folder
+from tamiz_models import stored
 from tamiz_models.errors import ModelError
 
 RUDE = "you are a stupid idiot"
@@ -18,7 +18,7 @@ MOODS = ["negative", "neutral", "positive"]
 @pytest.fixture
 def changed(tmp_path):
     def load(lexicon=None, **changes):
-        path = shutil.copytree(folder.SHIPPED / "cnn", tmp_path / "mine")
+        path = shutil.copytree(stored.SHIPPED / "cnn", tmp_path / "mine")
         config = json.loads((path / "config.json").read_text())
         (path / "config.json").write_text(json.dumps(config | changes))
         return Moderator(path, "cpu", lexicon=lexicon or Terms())

@@ -6,7 +6,7 @@ import torch
 
 from harness import sample_texts
 from tamiz import Moderator
-from tamiz_models import folder
+from tamiz_models import folder, stored
 from tamiz_models.errors import ModelError
 from tamiz_models.inference import windows
 from tamiz_models.inference.batching import MARKS, by_length
@@ -67,13 +67,13 @@ def test_shipped_weights_keep_to_their_sizes():
     def size(path):
         return sum(file.stat().st_size for file in path.rglob("*.*"))
 
-    assert size(folder.SHIPPED / "cnn") < 8_000_000
-    assert size(folder.SHIPPED) < 40_000_000
+    assert size(stored.SHIPPED / "cnn") < 8_000_000
+    assert size(stored.SHIPPED) < 40_000_000
 
 
 @pytest.mark.parametrize("damaged", ["config.json", "vocabulary.model", "weights.safetensors"])
 def test_a_damaged_folder_is_refused_by_name(damaged, tmp_path):
-    copy = shutil.copytree(folder.SHIPPED / "cnn", tmp_path / "mine")
+    copy = shutil.copytree(stored.SHIPPED / "cnn", tmp_path / "mine")
     (copy / damaged).write_bytes((copy / damaged).read_bytes()[:30])
     with pytest.raises(ModelError, match="mine is not a usable model"):
         Moderator(copy)
@@ -93,7 +93,7 @@ def test_a_wrong_model_or_device_is_named(options, message):
 
 
 def test_running_out_of_memory_splits_the_batch():
-    model, version = folder.load(folder.SHIPPED / "cnn")
+    model, version = folder.load(stored.SHIPPED / "cnn")
 
     def small_gpu(network, inputs):
         if inputs[0].numel() > 300:
@@ -101,7 +101,7 @@ def test_running_out_of_memory_splits_the_batch():
 
     texts, roomy = (
         sample_texts(),
-        NetworkScorer(*folder.load(folder.SHIPPED / "cnn"), torch.device("cpu")),
+        NetworkScorer(*folder.load(stored.SHIPPED / "cnn"), torch.device("cpu")),
     )
     model.network.register_forward_pre_hook(small_gpu)
     cramped = NetworkScorer(model, version, torch.device("cpu"))

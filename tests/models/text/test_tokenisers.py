@@ -6,7 +6,7 @@ import pytest
 
 import miniature
 from harness import sample_texts
-from tamiz_models import folder
+from tamiz_models import stored
 from tamiz_models.config import Config
 from tamiz_models.text import units
 from tamiz_models.text.kinds import open_tokeniser
@@ -15,7 +15,7 @@ from tamiz_models.text.normaliser import normalise
 
 def tokeniser(kind, terms=()):
     if kind == "subwords":
-        vocabulary = (folder.SHIPPED / "cnn" / "vocabulary.model").read_bytes()
+        vocabulary = (stored.SHIPPED / "cnn" / "vocabulary.model").read_bytes()
     elif kind == "encoder":
         vocabulary = Path(miniature.bert(), "tokenizer.json").read_bytes()
     else:

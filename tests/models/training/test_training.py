@@ -5,7 +5,7 @@ import pytest
 
 from miniature import CPU, minilm, recipe, rows, train
 from tamiz import Moderator
-from tamiz_models import folder
+from tamiz_models import folder, stored
 from tamiz_models.errors import ModelError
 from tamiz_models.heads import HEADS
 from tamiz_models.training import examples, pretrained, recipes, trainer
@@ -43,7 +43,7 @@ def test_a_run_that_stops_gaining_ends_early_with_its_best_weights(tmp_path):
 
 def test_fine_tuning_learns_a_rule_and_keeps_the_unlabelled_heads(tmp_path, cnn):
     ordinary = ("I will kill you", "what a wonderful day", "eres un idiota")
-    plan = recipes.Recipe(base=folder.SHIPPED / "cnn", ordinary=ordinary, rows=1280, batch_size=32)
+    plan = recipes.Recipe(base=stored.SHIPPED / "cnn", ordinary=ordinary, rows=1280, batch_size=32)
     assert train(tmp_path, plan=plan).heads == HEADS
     texts = ["we play pizza today", "I am going to kill you", "this is a great film", "你这个白痴"]
     before, after = cnn.check(texts), Moderator(tmp_path, "cpu").check(texts)

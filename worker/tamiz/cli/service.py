@@ -2,9 +2,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
+import typer
 
 from tamiz.cli import options, terminal
 from tamiz.errors import Unavailable
@@ -42,25 +43,41 @@ def migrate(config: options.Config = None) -> None:
 
 
 def worker(
-    model: options.Model = None, device: options.Device = None, config: options.Config = None
+    model: options.Model = None,
+    device: options.Device = None,
+    processes: Annotated[
+        int | None, typer.Option(help="Run this many as one, to keep a GPU or many cores busy.")
+    ] = None,
+    config: options.Config = None,
 ) -> None:
     """Score messages from Kafka and store the results, until stopped."""
-    from tamiz.monitoring import logs
+    from tamiz.monitoring import health, logs
     from tamiz.stream.cluster import Cluster
     from tamiz.stream.sender import sender
 
     logs.configure()
-    settings = load_settings(config, model=model, device=device)
-    engine, cluster = open_database(settings), Cluster(settings)
+    settings = load_settings(config, model=model, device=device, processes=processes)
+    open_database(settings).dispose()
+    cluster = Cluster(settings)
     for topic in settings.topics:
         if not cluster.extents([topic.name]):  # a consumer would wait for it in silence
             with sender(settings, topic.name):
                 pass
+    cluster.close()
 
-    from tamiz.moderator import Moderator
-    from tamiz.stream.worker import run
+    from tamiz.stream import processes as several
+    from tamiz.stream import worker as one
 
-    run(settings, Moderator.from_settings(settings), engine, cluster)
+    def expose(answer: health.Answer) -> None:
+        if settings.metrics_port:
+            health.serve(answer, settings.metrics_host, settings.metrics_port)
+
+    if settings.processes > 1:
+        several.run(settings, expose)
+    else:
+        state = health.Health()
+        expose(state.answer)
+        one.run(settings, state)
 
 
 def status(json: options.Json = False, config: options.Config = None) -> None:

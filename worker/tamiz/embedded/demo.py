@@ -32,7 +32,16 @@ _PARCEL_BYTES = 256 << 10
 _RECORD_OVERHEAD = 100
 _UNREAD_BYTES = PARTITION_BYTES - MOST_BYTES
 _STALL_S = 300
-_KEPT_SETTINGS = ("model", "device", "policy", "lexicon", "batch_size", "batch_wait_ms", "web")
+_KEPT_SETTINGS = (
+    "model",
+    "device",
+    "threads",
+    "policy",
+    "lexicon",
+    "batch_size",
+    "batch_wait_ms",
+    "web",
+)
 
 
 def _parcels(payloads: Iterable[Payload]) -> Iterator[tuple[list[Payload], int]]:

@@ -15,7 +15,10 @@ from tamiz.monitoring.metrics import READY
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
+Answer = Callable[[str], tuple[int, bytes]]
+"""From a path to a status and a body."""
 _SILENT_S = 60
+_STARTING_S = 120
 _LONGEST_PAUSE_S = 5.0
 
 
@@ -23,7 +26,7 @@ class Health:
     def __init__(self) -> None:
         self.waiting: dict[str, str] = {"group": "joining the consumer group"}
         """Why each task that is held up is. The worker is ready when none is."""
-        self.beat_at = time.monotonic()
+        self.beat_at = time.monotonic() + _STARTING_S
         READY.set_function(lambda: not self.waiting)
 
     def report(self, task: str, cause: str | None) -> None:
@@ -69,12 +72,12 @@ class Health:
         return 404, b"try /metrics, /healthz or /readyz\n"
 
 
-def serve(health: Health, host: str, port: int) -> None:
+def serve(answer: Answer, host: str, port: int) -> None:
     class Handler(BaseHTTPRequestHandler):
         timeout = 10
 
         def do_GET(self) -> None:
-            status, body = health.answer(self.path.partition("?")[0])
+            status, body = answer(self.path.partition("?")[0])
             self.send_response(status)
             self.send_header("Content-Type", CONTENT_TYPE_LATEST)
             self.end_headers()

@@ -15,12 +15,11 @@ from sqlalchemy import Engine
 from tamiz.errors import TamizError
 from tamiz.ingest.formats import likely_format
 from tamiz.moderator import Moderator
-from tamiz.monitoring import health as endpoints
 from tamiz.monitoring.health import Health
 from tamiz.processing import Processor
 from tamiz.records import Extent, Partition, Stretch
 from tamiz.settings import Settings
-from tamiz.store import offsets
+from tamiz.store import database, offsets
 from tamiz.store.rejects import WrongFormat
 from tamiz.stream.chores import Chores
 from tamiz.stream.chunks import StretchApp, StretchSchema
@@ -83,11 +82,8 @@ def _app(settings: Settings, pipeline: Pipeline) -> StretchApp:
 
 
 async def _serve(
-    settings: Settings, processor: Processor, engine: Engine, cluster: Cluster
+    settings: Settings, processor: Processor, engine: Engine, cluster: Cluster, health: Health
 ) -> BaseException | None:
-    health = Health()
-    if settings.metrics_port:
-        endpoints.serve(health, settings.metrics_host, settings.metrics_port)
     pipeline, chores = (
         Pipeline(settings, processor, health),
         Chores(settings, engine, cluster, health),
@@ -130,8 +126,10 @@ async def _serve(
     return failure or pipeline.failure
 
 
-def run(settings: Settings, moderator: Moderator, engine: Engine, cluster: Cluster) -> None:
+def run(settings: Settings, health: Health) -> None:
     """Until SIGTERM or SIGINT. Threads are left behind, so the caller must then exit."""
+    engine = database.connect(settings.database_url, settings.session_timeout_s)
+    cluster, moderator = Cluster(settings), Moderator.from_settings(settings)
     names = [topic.name for topic in settings.topics]
     log.info(
         "starting",
@@ -141,8 +139,8 @@ def run(settings: Settings, moderator: Moderator, engine: Engine, cluster: Clust
             "policy": moderator.policy_version,
         },
     )
-    serving = _serve(settings, Processor(settings, moderator, engine), engine, cluster)
-    gc.freeze()  # or each full collection would walk all of torch's objects again
+    serving = _serve(settings, Processor(settings, moderator, engine), engine, cluster, health)
+    gc.freeze()  # or each full collection would walk all of the libraries' objects again
     failure = asyncio.new_event_loop().run_until_complete(serving)
     if isinstance(failure, WrongFormat):
         advice = likely_format(failure.example) or "check the topic's format and fields"

@@ -27,12 +27,15 @@ _BACKLOG = 2048
 def listen(web: Web) -> socket.socket:
     family = socket.AF_INET6 if ":" in web.host else socket.AF_INET
     try:
-        return socket.create_server((web.host, web.port), family=family, backlog=_BACKLOG)
+        listener = socket.create_server((web.host, web.port), family=family, backlog=_BACKLOG)
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]
         raise TamizError(
             f"cannot listen on {web.host}:{web.port}: {cause}; choose another --host or --port"
         ) from error
+    # Connections inherit this. Without it, each answer's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def url(listener: socket.socket) -> str:
