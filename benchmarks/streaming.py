@@ -82,7 +82,7 @@ class Rig:
 
 
 @contextmanager
-def rig(*postgres_settings):
+def rig(linger_ms, *postgres_settings):
     with (
         installation() as installed,
         installed.serve(*postgres_settings) as url,
@@ -90,7 +90,8 @@ def rig(*postgres_settings):
     ):
         engine = database.connect(url, idle_limit_s=3600)
         schema.migrate(engine)
-        yield Rig(address, url, engine, Producer({"bootstrap.servers": address, "linger.ms": 0}))
+        with Producer({"bootstrap.servers": address, "linger.ms": linger_ms, "batch.num.messages": 512}) as producer:
+            yield Rig(address, url, engine, producer)
         engine.dispose()
 
 
@@ -122,16 +123,21 @@ def _cpu_seconds(processes):
     return used
 
 
-def throughput(messages, total, processes=1, **settings):
+def throughput(messages, total, processes=1, before=None, **settings):
+    """`before` is SQL to run on the empty database."""
     payloads = looped(messages)
     total -= total % processes
-    with rig() as parts:
+    # A fetch from the embedded broker gives one produced batch, where Kafka's gives many.
+    with rig(1000) as parts:
+        with database.transaction(parts.engine) as connection:
+            connection.exec_driver_sql(before or "SELECT")
+        (old,) = parts.row("SELECT count(*) FROM ledger")
         topics = [
             parts.fill(f"in{n}", islice(payloads, total // processes)) for n in range(processes)
         ]
         with parts.workers(topics, **settings) as workers:
             pids, memory = {process.pid for process, _, _ in workers}, []
-            before = _cpu_seconds(pids)
+            at_start = _cpu_seconds(pids)
 
             def done(_):
                 memory.append(max(psutil.Process(pid).memory_info().rss for pid in pids) / 1e6)
@@ -139,7 +145,7 @@ def throughput(messages, total, processes=1, **settings):
 
             for _, wait, _ in workers:
                 wait(done, every_s=LOOK_EVERY_S)
-            used, stages = _cpu_seconds(pids) - before, Counter()
+            used, stages = _cpu_seconds(pids) - at_start, Counter()
             for _, _, port in workers:
                 for family in text_string_to_metric_families(ask(port, "/metrics")):
                     for name, labels, value, *_ in family.samples:
@@ -150,7 +156,7 @@ def throughput(messages, total, processes=1, **settings):
             (SELECT count(*) FROM ledger WHERE level > 0), (SELECT count(*) FROM item_versions),
             extract(epoch FROM max(committed_at) - min(first_fetched_at))::float FROM offsets"""
         )
-    assert (rows, counted, items) == (total, total, flagged), "the row counts are wrong"
+    assert (rows - old, counted, items) == (total, total, flagged), "the row counts are wrong"
     return {
         "rate": total / seconds,
         "flagged": flagged / total,
@@ -163,7 +169,7 @@ def throughput(messages, total, processes=1, **settings):
 def latency(messages, rate, seconds=20, **settings):
     """Milliseconds from a message's stamp to its commit, at a steady rate: the median and p99."""
     payloads, total = looped(messages), int(rate * seconds)
-    with rig("track_commit_timestamp=on") as parts:
+    with rig(5, "track_commit_timestamp=on") as parts:
         topics = parts.fill("live", islice(payloads, 1))
         with parts.workers([topics], **settings) as ((_, wait, _),):
             wait(lambda _: parts.stored())

@@ -26,7 +26,7 @@ UPDATE items SET worst = (
 );
 ALTER TABLE items ALTER COLUMN worst SET NOT NULL;
 DROP INDEX items_by_user;
-CREATE INDEX items_by_user ON items (user_id, worst DESC);
+CREATE INDEX items_by_user ON items (user_id, platform, worst DESC);
 
 CREATE INDEX queue ON items (rank, entry) WHERE closed_at IS NULL;
 CREATE INDEX queue_by_entry ON items (entry, user_id) WHERE closed_at IS NULL;

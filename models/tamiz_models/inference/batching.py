@@ -45,6 +45,13 @@ def pad(sequences: Sequence[Sequence[int]]) -> tuple[NDArray[np.int64], NDArray[
     return ids, positions < lengths + MARKS
 
 
+def alike(sequences: Sequence[Sequence[int]]) -> NDArray[np.int32]:
+    """Ids between the marks, for sequences of one length."""
+    ids = np.empty((len(sequences), len(sequences[0]) + MARKS), np.int32)
+    ids[:, 0], ids[:, 1:-1], ids[:, -1] = START, sequences, END
+    return ids
+
+
 def gather(groups: list[list[int]], results: Iterable[Sequence[NDArray[np.float32]]]) -> Outputs:
     """Each group's logits and saliences, back in the sequences' order."""
     logits = np.empty((sum(map(len, groups)), len(HEADS)), np.float32)

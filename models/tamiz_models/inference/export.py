@@ -3,8 +3,13 @@
 A graph holds no weights. It names those of a model's folder, so it serves every model of its shape.
 """
 
+from functools import partial
+
 import onnx
+import onnx_ir
 import torch
+from onnx_ir.passes import common as passes
+from onnxscript import optimizer
 from torch import Tensor, nn
 from torch.onnx.ops import symbolic
 
@@ -75,7 +80,8 @@ class _Unpadded(nn.Module):
     def forward(self, levels: Tensor, scales: Tensor) -> tuple[Tensor, Tensor]:
         self.looked.rows = levels.float() * scales
         ids = torch.zeros(levels.shape[:2], dtype=torch.long)
-        logits, salience = self.network(ids, torch.ones_like(ids, dtype=torch.bool))
+        # A constant mask, so that all that deals with padding folds away.
+        logits, salience = self.network(ids, torch.ones(1, 1, dtype=torch.bool))
         del self.looked.rows
         return logits, salience
 
@@ -102,7 +108,21 @@ def export(name: str, *, unsigned: bool) -> bytes:
         verbose=False,
     )
     assert program is not None
-    return _without_weights(program.model_proto, set(int8.initialisers(read)))
+    names = set(int8.initialisers(read))
+    optimizer.fold_constants(program.model, should_fold=partial(_is_constant, names))
+    for tidy in (
+        passes.RemoveUnusedNodesPass(),
+        passes.LiftConstantsToInitializersPass(lift_all_constants=True, size_limit=0),
+        passes.DeduplicateInitializersPass(size_limit=4),
+        passes.CommonSubexpressionEliminationPass(),
+    ):
+        tidy(program.model)
+    return _without_weights(program.model_proto, names)
+
+
+def _is_constant(weights: set[str], node: onnx_ir.Node) -> bool | None:
+    """None leaves it to the optimiser."""
+    return False if any(each and each.name in weights for each in node.inputs) else None
 
 
 def _without_weights(model: onnx.ModelProto, names: set[str]) -> bytes:

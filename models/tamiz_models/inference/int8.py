@@ -14,7 +14,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from tamiz_models.inference.batching import MARKS, Outputs, gather, pad
+from tamiz_models.inference.batching import MARKS, Outputs, alike, gather
 from tamiz_models.stored import SCALE, Stored
 
 NETWORKS = ("transformer", "cnn")
@@ -84,7 +84,7 @@ class Int8Runner:
         except Exception as error:  # ONNX Runtime's have no base class of their own
             raise ValueError(f"its weights do not fit the network: {error}") from error
 
-    def _run(self, ids: NDArray[np.int64]) -> list[NDArray[np.float32]]:
+    def _run(self, ids: NDArray[np.int32]) -> list[NDArray[np.float32]]:
         rows = {"levels": self._levels.take(ids, 0), "scales": self._scales.take(ids, 0)}
         outputs: list[NDArray[np.float32]] = self._session.run(None, rows)
         return outputs
@@ -99,5 +99,5 @@ class Int8Runner:
             for size in [_TOKENS // (length + MARKS)]
             for at in range(0, len(places), size)
         ]
-        batches = (pad([pieces[place] for place in group])[0] for group in groups)
+        batches = (alike([pieces[place] for place in group]) for group in groups)
         return gather(groups, (self._pool.map if len(groups) > 1 else map)(self._run, batches))

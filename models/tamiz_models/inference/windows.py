@@ -23,7 +23,7 @@ LENGTH_PENALTY = 1.0
 """Taken off a window's abuse logits for each e-fold of windows."""
 CONTEXT_PENALTY = (DILUTES, 128), (2.0, 0.5)
 """Taken off a sentence's, by the text's tokens: in a shorter one, context counts for more."""
-SUSPICION = -4.0
+SUSPICION = -2.0
 """The salience from which a sentence is read again. It counts in full from one more."""
 _LONGEST_SENTENCE = 48
 _HARMS = slice(ABUSE_COLUMNS.start, TARGET_COLUMNS.start)
@@ -75,7 +75,7 @@ def combine(
     alone[:] = worst + np.array(weights, np.float32)[:, None] * (
         alone - np.interp(tokens, *CONTEXT_PENALTY) - worst
     )
-    say = np.exp(3 * np.nan_to_num(abuse_of(parts)).clip(max=15), dtype=np.float64)
+    say = np.exp(3 * np.fmin(np.fmax(abuse_of(parts), -200), 15), dtype=np.float64)
     say[: len(windows)] += 1 / len(windows)
     say[len(windows) :] *= weights
     combined: NDArray[np.float32] = (say @ parts / say.sum()).astype(np.float32)

@@ -20,11 +20,16 @@ class _Block(nn.Module):
             nn.Linear(width * dimensions, filters) for width in widths
         )
 
-    def forward(self, windows: Sequence[Tensor], mask: Tensor) -> Tensor:
-        maps = [
-            convolve(window) for convolve, window in zip(self.convolutions, windows, strict=True)
+    def forward(self, windows: Sequence[Tensor], hidden: Tensor) -> list[Tensor]:
+        """A map for each width, before its ReLU. `hidden` is minus infinity at padding."""
+        return [
+            convolve(window).add_(hidden)
+            for convolve, window in zip(self.convolutions, windows, strict=True)
         ]
-        return torch.cat(maps, dim=-1).relu_() * mask.unsqueeze(-1)
+
+
+def _peaks(maps: Sequence[Tensor]) -> Tensor:
+    return torch.cat([each.amax(dim=1) for each in maps], dim=-1).relu()
 
 
 def _with_gated(own: Tensor, other: Tensor, gate: nn.Module | None) -> Tensor:
@@ -73,11 +78,12 @@ class GatedCNN(nn.Module):
             torch.cat(shifted[reach - w // 2 : reach + w // 2 + 1], dim=-1) for w in self.widths
         ]
 
-        abuse_map = self.abuse(windows, mask)
-        for_abuse = for_sentiment = abuse = self.dropout(abuse_map.amax(dim=1))
+        hidden = torch.where(mask, 0.0, -torch.inf).unsqueeze(-1)
+        abuse_maps = self.abuse(windows, hidden)
+        for_abuse = for_sentiment = abuse = self.dropout(_peaks(abuse_maps))
         if self.sentiment is not None and self.shared is not None:
             sentiment, shared = (
-                self.dropout(block(windows, mask).amax(dim=1))
+                self.dropout(_peaks(block(windows, hidden)))
                 for block in (self.sentiment, self.shared)
             )
             for_abuse, for_sentiment = (
@@ -85,4 +91,5 @@ class GatedCNN(nn.Module):
                 torch.cat([_with_gated(sentiment, abuse, self.gate_to_sentiment), shared], dim=-1),
             )
         logits = self.abuse_head(for_abuse), self.sentiment_head(for_sentiment)
-        return torch.cat(logits, dim=-1), self.salience_head(abuse_map).squeeze(-1)
+        salience = self.salience_head(torch.cat(abuse_maps, dim=-1).relu_())
+        return torch.cat(logits, dim=-1), salience.squeeze(-1)

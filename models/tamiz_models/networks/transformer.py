@@ -66,6 +66,6 @@ class Transformer(nn.Module):
             states = states.float()
             salience = self.salience_head(states).squeeze(-1)
             # A mean alone lets one insult drown in a long, polite text.
-            mean = mask / mask.sum(dim=1, keepdim=True)
+            mean = hidden.expand_as(salience).softmax(dim=1)
             focus = (salience + hidden).softmax(dim=1)
             return self.head((torch.stack([mean, focus], dim=1) @ states).flatten(1)), salience

@@ -31,9 +31,10 @@ _STANDS_FOR = {
 _LIKELIEST = str.maketrans({symbol: letters[0] for symbol, letters in _STANDS_FOR.items()})
 _MOST_READINGS = 64
 
-_SYMBOL = re.compile(rf"[0-9@$€¢]|[!|+][{_LETTERS}]")
+_SYMBOL = re.compile(rf"[0-9@$€¢!|+](?:(?<![!|+])|[{_LETTERS}])")
 # "!" is a letter only before another, and only inside a word or after a space.
 _CODED = re.compile(
+    rf"(?<![{_LETTERS}])(?![{_LETTERS}]++(?![0-9@$€¢!|+]))"  # not a plain word
     rf"(?:[{_LETTERS}0-9@$€¢]|(?<![^ {_LETTERS}0-9@$])[!|+]{{1,2}}(?=[{_LETTERS}0-9@$]))+"
 )
 _ORDINARY = re.compile(
@@ -44,9 +45,8 @@ _ORDINARY = re.compile(
 
 _ONE = rf"[{_LETTERS}0-9@$]"
 _SEPARATOR = r"[ .\-_*/·•,~+|]"
-_MAYBE_SPACED = re.compile(
-    rf"{_SEPARATOR}{_ONE}{_SEPARATOR}{_ONE}(?!{_ONE})|^.{_SEPARATOR}.{_SEPARATOR}"
-)
+_MAYBE_SPACED = re.compile(rf"{_SEPARATOR}{_ONE}{_SEPARATOR}{_ONE}(?!{_ONE})")
+_STARTS_SPACED = re.compile(rf".{_SEPARATOR}.{_SEPARATOR}")
 _SPACED = re.compile(
     rf"(?<!{_ONE})(?<!{_ONE}'){_ONE}(\. |{_SEPARATOR})(?:(?:{_ONE}|')\1){{0,200}}{_ONE}(?!{_ONE})"
 )
@@ -59,7 +59,10 @@ _MAYBE_BROKEN = re.compile(rf"[.\-_·•~][{_LETTERS}]")
 _TRIPLE = re.compile(r"(\D)\1\1")
 _STRETCH = re.compile(r"(.)\1{2,}", re.IGNORECASE)
 _REPEAT = re.compile(rf"([^\d\s{_LETTERS}])\1\1(\1+)")
-_WORD = re.compile(f"[{_LETTERS}\u0100-\u017f]+")
+_LETTER = f"[{_LETTERS}\u0100-\u017f]"
+_STRETCHED_WORD = re.compile(rf"(?<!{_LETTER})(?={_LETTER}*?({_LETTER})(?i:\1\1)){_LETTER}+")
+# An accent on the last letter alone is often just a rarer tense.
+_ACCENTED_WORD = re.compile(rf"(?<!{_LETTER})[A-Za-z]*+{_LETTER}{_LETTER}+")
 _ACCENTED = re.compile("[À-ÖØ-öø-\u017f]")
 _ROMAN = re.compile("[IVXLCDM]+")
 
@@ -71,7 +74,7 @@ def likeliest_letters(text: str) -> str:
 
 def spaced(text: str) -> list[Edit]:
     """Join "i d i o t" and "i.d.i.o.t"; leave "U.S.A." and "a y b"."""
-    if not (_MAYBE_SPACED.search(text) or _MAYBE_DOTTED.search(text)):
+    if not (_MAYBE_SPACED.search(text) or _STARTS_SPACED.match(text) or _MAYBE_DOTTED.search(text)):
         return []
     runs = [(run, run[0][:: len(run[1]) + 1]) for run in _SPACED.finditer(text)]
     runs = [
@@ -179,7 +182,7 @@ def stretched(text: str) -> list[Edit]:
     if not _TRIPLE.search(text):
         return []
     edits = [(*match.span(2), "") for match in _REPEAT.finditer(text)]
-    for match in _WORD.finditer(text):
+    for match in _STRETCHED_WORD.finditer(text):
         word = match[0]
         plain = _unstretch(word) if len(word) < 200 else _STRETCH.sub(r"\1", word)
         if plain != word:
@@ -193,9 +196,8 @@ def accents(text: str) -> list[Edit]:
         return []
     return [
         (*match.span(), plain)
-        for match in _WORD.finditer(text)
+        for match in _ACCENTED_WORD.finditer(text)
         if len(match[0]) > 3
-        and not match[0][:-1].isascii()  # a last accent is often just a rarer tense
         and not words.known(match[0])
         and words.rank(plain := unaccented(match[0])) < 10_000
     ]

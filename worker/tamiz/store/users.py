@@ -13,9 +13,13 @@ from tamiz.store.database import mappings
 
 _TABLES = ("user_days", "ledger", "items", "outbox", "review_days")
 THEIRS = "user_id = :user_id AND platform = :platform"
-_PLATFORMS = " UNION ".join(
-    f"SELECT platform FROM {table} WHERE user_id = :user_id" for table in _TABLES[:3]
+# Only an edit to a forgotten message leaves no day, and only after retention has set a horizon.
+_PLATFORMS = """
+SELECT platform FROM user_days WHERE user_id = :user_id
+UNION SELECT platform FROM ledger_horizons AS known WHERE EXISTS (
+    SELECT FROM items WHERE (user_id, platform) = (:user_id, known.platform) OFFSET 0
 )
+"""
 _VERSIONS = f"""
 SELECT item_versions.* FROM items JOIN item_versions USING (platform, message_id) WHERE {THEIRS}
 """

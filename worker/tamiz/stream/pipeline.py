@@ -1,9 +1,9 @@
-"""Stretches in, rows out. One batch is written while the next is scored and a third fills."""
+"""Stretches in, rows out. One batch is written while two are scored and another fills."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from threading import Thread
+from threading import Semaphore, Thread
 from typing import NamedTuple
 
 from tamiz.batching import Batcher
@@ -14,6 +14,9 @@ from tamiz.records import Stretch
 from tamiz.settings import Settings
 from tamiz.store.batch import Tally
 from tamiz.verdict import LEVELS
+
+_SCORED_AT_ONCE = 2
+"""So that the model works on one batch while Python prepares the next."""
 
 
 class _Job(NamedTuple):
@@ -27,13 +30,14 @@ def _count(tally: Tally) -> None:
 
 
 class Pipeline:
-    """Runs on two threads of its own. After an error it stores nothing more, and sets `failure`."""
+    """Runs on threads of its own. After an error it stores nothing more, and sets `failure`."""
 
     def __init__(self, settings: Settings, processor: Processor, health: Health) -> None:
         self.failure: Exception | None = None
         self._processor, self._health = processor, health
         self._jobs: Batcher[_Job] = Batcher(settings.batch_size, settings.batch_wait_ms / 1000)
-        self._thread = Thread(target=self._run, name="score", daemon=True)
+        self._room = Semaphore(_SCORED_AT_ONCE + 1)
+        self._thread = Thread(target=self._run, name="batch", daemon=True)
         self._thread.start()
 
     def submit(self, stretch: Stretch, done: Callable[[], object]) -> None:
@@ -52,26 +56,32 @@ class Pipeline:
         with metrics.STAGE_SECONDS.labels(name).time():
             self._health.patiently(name, partial(work, [job.stretch for job in jobs]))
 
-    def _run(self) -> None:
-        writing: Future[None] | None = None
-        with ThreadPoolExecutor(1, "write") as writer:
-            try:
-                for jobs in self._jobs:
-                    metrics.BATCH_SIZE.observe(sum(len(job.stretch.records) for job in jobs))
-                    self._stage("decode", self._processor.decode, jobs)
-                    self._stage("score", self._processor.score, jobs)
-                    if writing:
-                        writing.result()
-                    if self.failure:
-                        break
-                    writing = writer.submit(self._write, jobs)
-            except Exception as error:
-                self.failure = error
+    def _judge(self, jobs: Sequence[_Job]) -> None:
+        self._stage("decode", self._processor.decode, jobs)
+        self._stage("score", self._processor.score, jobs)
 
-    def _write(self, jobs: Sequence[_Job]) -> None:
+    def _run(self) -> None:
+        with (
+            ThreadPoolExecutor(_SCORED_AT_ONCE, "score") as scorers,
+            ThreadPoolExecutor(1, "write") as writer,
+        ):
+            self._room.acquire()
+            for jobs in self._jobs:
+                metrics.BATCH_SIZE.observe(sum(len(job.stretch.records) for job in jobs))
+                writer.submit(self._write, jobs, scorers.submit(self._judge, jobs))
+                self._room.acquire()  # before the next batch closes, so that it goes on filling
+                if self.failure:
+                    break
+
+    def _write(self, jobs: Sequence[_Job], judging: Future[None]) -> None:
+        """In the order of fetching, whichever batch was scored first."""
         try:
-            self._stage("write", partial(self._processor.write, stored=_count), jobs)
-            for job in jobs:
-                job.done()
+            judging.result()
+            if not self.failure:
+                self._stage("write", partial(self._processor.write, stored=_count), jobs)
+                for job in jobs:
+                    job.done()
         except Exception as error:
-            self.failure = error
+            self.failure = self.failure or error
+        finally:
+            self._room.release()

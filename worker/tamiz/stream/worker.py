@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import signal
+import sys
 import time
 from collections.abc import Mapping
 from functools import partial
@@ -28,6 +29,7 @@ from tamiz.stream.pipeline import Pipeline
 
 log = logging.getLogger(__name__)
 _WATCH_EVERY_S = 0.1
+_SWITCH_S = 0.0005
 _DRAIN_S = 12.0
 _LEAVE_GROUP_S = 8.0
 _STALLED_S = 600.0
@@ -140,6 +142,8 @@ def run(settings: Settings, health: Health) -> None:
         },
     )
     serving = _serve(settings, Processor(settings, moderator, engine), engine, cluster, health)
+    # A thread that is back from the model or the database should not wait 5 ms for its turn.
+    sys.setswitchinterval(_SWITCH_S)
     gc.freeze()  # or each full collection would walk all of the libraries' objects again
     failure = asyncio.new_event_loop().run_until_complete(serving)
     if isinstance(failure, WrongFormat):
