@@ -1,0 +1,1 @@
+"""Which known author, if any, wrote a set of messages. It gives leads, and flags no one."""
