@@ -25,7 +25,10 @@ def load_parser(name: str) -> Callable[[Sequence[Writing]], list[Writing]]:
     """`name` is an installed pipeline, or a folder that holds one."""
     try:
         pipeline = spacy.load(name, exclude=["ner", "lemmatizer"])
-    except (OSError, ValueError, AttributeError) as error:
+    except ImportError as error:  # some languages need a tokeniser from another package
+        cause = str(error).partition("\n")[0]
+        raise ModelError(f"cannot load the spaCy pipeline {name}: {cause}") from error
+    except (OSError, ValueError, AttributeError, TypeError) as error:
         raise ModelError(
             f"cannot load the spaCy pipeline {name}: install one for the messages' language"
             " (python -m spacy download NAME), and name it or its folder with --parser"

@@ -98,7 +98,12 @@ def test_spacy_gives_a_tree_for_each_sentence(load_parser):
 
 
 @pytest.mark.parametrize(
-    ("name", "complaint"), [("no_such_pipeline", "cannot load"), ("blank:en", "no dependency")]
+    ("name", "complaint"),
+    [
+        ("no_such_pipeline", "install one"),
+        ("blank:zz", "language zz"),
+        ("blank:en", "no dependency"),
+    ],
 )
 def test_a_pipeline_that_cannot_parse_is_named(load_parser, name, complaint):
     with pytest.raises(ModelError, match=complaint):
