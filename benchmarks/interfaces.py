@@ -86,7 +86,10 @@ def http(messages):
     texts = [each["text"] for each in messages]
     with streaming.rig(0) as parts, serving(parts.url, "transformer") as (url, key):
         for count, some in ((1, texts[:1000]), (64, texts[1000:7000])):
-            yield f"HTTP, one text a request, {count} at once", asyncio.run(_clients(url, key, some, count))
+            yield (
+                f"HTTP, one text a request, {count} at once",
+                asyncio.run(_clients(url, key, some, count)),
+            )
 
 
 def streams(messages):
@@ -95,7 +98,11 @@ def streams(messages):
     users = [each | {"text": other["text"]} for each, other in zip(messages, cycle(rude))]
     for name, some, before in (
         ("as it is", messages, None),
-        ("abusive texts only", [e | {"text": f"{e['text']} {n}"} for n, e in enumerate(users)], None),
+        (
+            "abusive texts only",
+            [e | {"text": f"{e['text']} {n}"} for n, e in enumerate(users)],
+            None,
+        ),
         ("a raid of one abusive text", [each | raid for each in messages], None),
         ("one user sends everything", [each | {"user_id": "one"} for each in messages], None),
         ("tables ten times the size", messages, TEN_TIMES_AS_MUCH),

@@ -90,7 +90,9 @@ def rig(linger_ms, *postgres_settings):
     ):
         engine = database.connect(url, idle_limit_s=3600)
         schema.migrate(engine)
-        with Producer({"bootstrap.servers": address, "linger.ms": linger_ms, "batch.num.messages": 512}) as producer:
+        with Producer(
+            {"bootstrap.servers": address, "linger.ms": linger_ms, "batch.num.messages": 512}
+        ) as producer:
             yield Rig(address, url, engine, producer)
         engine.dispose()
 

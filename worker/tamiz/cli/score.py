@@ -1,5 +1,6 @@
 import sys
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -12,6 +13,7 @@ from tamiz.errors import TamizError
 from tamiz.ingest import messages
 from tamiz.ingest.files import STANDARD_INPUT, read_rows
 from tamiz.ingest.rows import Row
+from tamiz.interpreter import settle
 from tamiz.settings import load_settings
 from tamiz.verdict import Verdict
 
@@ -49,6 +51,12 @@ def _show(batch: list[_Text], verdicts: list[Verdict]) -> None:
     terminal.out.print(table)
 
 
+def _print(batch: list[_Text], verdicts: list[Verdict]) -> None:
+    for each, verdict in zip(batch, verdicts, strict=True):
+        terminal.print_json(msgspec.structs.replace(verdict, id=each.id))
+    sys.stdout.flush()
+
+
 def score(
     file: Annotated[
         Path | None,
@@ -81,13 +89,23 @@ def score(
         if text
         else _texts(read_rows(file or STANDARD_INPUT, file_type, encoding, source), bad_lines)
     )
-    for batch in batches(texts, lambda each: len(each.text), _BATCH_SIZE, _PIPE_WAIT_S):
+    settle()
+
+    def judge(batch: list[_Text], earlier: Future[None] | None) -> None:
         verdicts = moderator.check([each.text for each in batch], [each.lang for each in batch])
-        if sys.stdout.isatty() and not json:
-            _show(batch, verdicts)
-        else:
-            for each, verdict in zip(batch, verdicts, strict=True):
-                terminal.print_json(msgspec.structs.replace(verdict, id=each.id))
-            sys.stdout.flush()
+        if earlier:
+            earlier.result()
+        (_show if sys.stdout.isatty() and not json else _print)(batch, verdicts)
+
+    # The model works on one batch while Python prepares the next.
+    with ThreadPoolExecutor(2) as pool:
+        earlier = None
+        for batch in batches(texts, lambda each: len(each.text), _BATCH_SIZE, _PIPE_WAIT_S):
+            latest = pool.submit(judge, batch, earlier)
+            if earlier:
+                earlier.result()
+            earlier = latest
+        if earlier:
+            earlier.result()
     if bad_lines:
         raise typer.Exit(1)

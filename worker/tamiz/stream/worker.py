@@ -1,10 +1,8 @@
 """The Faust agent, and the process around it."""
 
 import asyncio
-import gc
 import logging
 import signal
-import sys
 import time
 from collections.abc import Mapping
 from functools import partial
@@ -15,6 +13,7 @@ from sqlalchemy import Engine
 
 from tamiz.errors import TamizError
 from tamiz.ingest.formats import likely_format
+from tamiz.interpreter import settle
 from tamiz.moderator import Moderator
 from tamiz.monitoring.health import Health
 from tamiz.processing import Processor
@@ -29,7 +28,6 @@ from tamiz.stream.pipeline import Pipeline
 
 log = logging.getLogger(__name__)
 _WATCH_EVERY_S = 0.1
-_SWITCH_S = 0.0005
 _DRAIN_S = 12.0
 _LEAVE_GROUP_S = 8.0
 _STALLED_S = 600.0
@@ -142,9 +140,7 @@ def run(settings: Settings, health: Health) -> None:
         },
     )
     serving = _serve(settings, Processor(settings, moderator, engine), engine, cluster, health)
-    # A thread that is back from the model or the database should not wait 5 ms for its turn.
-    sys.setswitchinterval(_SWITCH_S)
-    gc.freeze()  # or each full collection would walk all of the libraries' objects again
+    settle()
     failure = asyncio.new_event_loop().run_until_complete(serving)
     if isinstance(failure, WrongFormat):
         advice = likely_format(failure.example) or "check the topic's format and fields"

@@ -1,5 +1,6 @@
 """Who is calling. All but a few paths need a key or a session, before their body is read."""
 
+import asyncio
 import hmac
 from collections.abc import Awaitable, Callable
 from typing import Annotated
@@ -51,6 +52,15 @@ def _look_up(service: Service, key: str | None, cookie: str) -> Caller | None:
         return sessions.by_cookie(connection, cookie)
 
 
+async def _caller(service: Service, key: str | None, cookie: str) -> Caller | None:
+    """Requests that come with one secret at the same moment share a query. Nothing is cached."""
+    asking, secret = service.looking_up, (key, cookie)
+    if secret not in asking:
+        asking[secret] = asyncio.ensure_future(run_in_threadpool(_look_up, service, key, cookie))
+        asking[secret].add_done_callback(lambda _: asking.pop(secret))
+    return await asyncio.shield(asking[secret])
+
+
 async def identify(service: Service, request: Request) -> None:
     path, key, cookie = request.scope["path"], _key(request), request.cookies.get(COOKIE, "")
     request.state.forgeable = key is None and request.method not in _SAFE_METHODS
@@ -58,7 +68,7 @@ async def identify(service: Service, request: Request) -> None:
         raise Forbidden("another site may not send this request")
     if path in PUBLIC or path.startswith(f"{STATIC}/"):
         return
-    caller = await run_in_threadpool(_look_up, service, key, cookie) if key or cookie else None
+    caller = await _caller(service, key, cookie) if key or cookie else None
     if caller is None:
         raise Unknown("the key is not valid" if key else "sign in, or send a key")
     request.state.caller = caller

@@ -1,6 +1,5 @@
 """The process around the app."""
 
-import gc
 import logging
 import socket
 import time
@@ -11,6 +10,7 @@ import uvicorn
 from sqlalchemy import Engine
 
 from tamiz.errors import TamizError
+from tamiz.interpreter import settle
 from tamiz.moderator import Moderator
 from tamiz.settings import Settings, Terms, Web
 from tamiz.store import rankings, retention
@@ -80,5 +80,5 @@ def run(served: Service, listener: socket.socket) -> None:
     """Until SIGTERM or SIGINT."""
     Thread(target=_chores, args=[served.engine], name="chores", daemon=True).start()
     running = server(served)
-    gc.freeze()
+    settle()
     running.run([listener])

@@ -1,12 +1,14 @@
 """What every route may use."""
 
+from asyncio import Future
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import Depends, Request
 from sqlalchemy import Connection, Engine
 
+from tamiz.roles import Caller
 from tamiz.settings import Settings
 from tamiz.store.database import transaction
 from tamiz.web.scoring import Scoring
@@ -19,6 +21,7 @@ class Service:
     scoring: Scoring
     reading_all: Scoring
     """Runs the model on every text, even where the lexicon would spare it some."""
+    looking_up: dict[tuple[str | None, str], Future[Caller | None]] = field(default_factory=dict)
 
     def transaction(self) -> AbstractContextManager[Connection]:
         return transaction(self.engine)
