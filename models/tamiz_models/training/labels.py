@@ -1,6 +1,7 @@
 """One row's label cells as numbers, however a spreadsheet or a person wrote them."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +17,7 @@ _ANSWERS = {
     **dict.fromkeys(("true", "t", "yes", "y", "verdadero", "vero", "sí", "sì", "si"), 1.0),
     **dict.fromkeys(("false", "f", "no", "n", "falso"), 0.0),
 }
+_THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
 _MOODS = {spelling: name for name in SENTIMENTS for spelling in (name, name[:3])}
 
 
@@ -29,6 +31,8 @@ def _number(row: Mapping[str, Any], column: str, most: float = 1) -> float:
         return math.nan if cell is None else cell
     if (word := _word(cell)) in _UNKNOWN:
         return math.nan
+    if _THOUSANDS_OR_DECIMAL.fullmatch(word) and most > 1:
+        raise ValueError(f"{column} {word} is ambiguous: write it without the comma")
     try:
         number = float(_ANSWERS.get(word, word.removesuffix("%").replace(",", ".")))
     except ValueError:

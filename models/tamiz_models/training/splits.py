@@ -12,7 +12,6 @@ from tamiz_models.text.words import fold_case
 from tamiz_models.training.examples import Examples
 
 HELD_OUT = 0.1
-MOST_HELD_OUT = 5000
 _TRIMMINGS = regex.compile(r"^rt (?=@user)|@user|\burl\b|[^\p{L}\p{M}]")
 
 
@@ -30,15 +29,13 @@ def _lot(text: str, draw: int) -> float:
 
 
 def hold_out(
-    examples: Examples, share: float | None = None, draw: int = 0
+    examples: Examples, share: float = HELD_OUT, draw: int = 0
 ) -> tuple[Examples, Examples]:
     """Rows to fit and rows held out.
 
-    A text's lot depends only on its gist and the draw. So what is held out of a file was never
-    fitted from an earlier, smaller export, and models trained on either can be compared on it.
+    A text's lot depends only on its gist and the draw. So what is held out of one export is held
+    out of any other, and models trained on either can be compared on it.
     """
-    if share is None:
-        share = min(HELD_OUT, MOST_HELD_OUT / max(1, len(examples)))
     held = np.array([_lot(text, draw) < share for text in examples.texts], bool)
     return examples.where(~held), examples.where(held)
 

@@ -4,13 +4,16 @@ import math
 from dataclasses import dataclass, field, replace
 
 import msgspec
+import numpy as np
 from torch import Tensor
 
 from tamiz_models.folder import Model
 from tamiz_models.training.calibration import Calibrated
+from tamiz_models.training.examples import Examples
 
 FEWEST_HELD_OUT = 20
 """Fewer rows say too little to stop or calibrate by."""
+_MOST_CHECKED = 5000
 _FEWEST_CHECKS = 6
 
 
@@ -38,6 +41,12 @@ class Best:
             model.network.load_state_dict(self.state, strict=False)
         calibration = model.config.calibration | self.calibration
         return replace(model, config=msgspec.structs.replace(model.config, calibration=calibration))
+
+
+def to_check(held: Examples) -> Examples:
+    """The rows with a target; of very many, an even sample, so that checks stay quick."""
+    held = held.where(held.draws > 0)
+    return held.where(np.arange(len(held)) % max(1, math.ceil(len(held) / _MOST_CHECKED)) == 0)
 
 
 def checks(steps: int, steps_a_pass: float) -> set[int]:

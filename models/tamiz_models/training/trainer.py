@@ -116,7 +116,7 @@ def train(
 
     count = int(np.count_nonzero(examples.draws))
     last, size, rate = recipes.schedule_of(recipe, model.config.network, count)
-    held = held.where(held.draws > 0)
+    held = stopping.to_check(held)
     held_tokens = reading.tokens_of(model, held.texts)
     checks = stopping.checks(last, count / size) if len(held) >= stopping.FEWEST_HELD_OUT else ()
     best = stopping.Best(**saved.best) if saved else stopping.Best()

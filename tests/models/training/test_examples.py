@@ -73,8 +73,7 @@ def test_copies_of_a_text_stay_on_one_side_of_every_split(seed):
     assert np.ptp(np.bincount(folds, data.labels[:, 0])) <= 4
 
 
-def test_what_a_larger_export_holds_out_was_never_fitted_from_a_smaller(monkeypatch):
-    monkeypatch.setattr(splits, "MOST_HELD_OUT", 30)
+def test_what_one_export_holds_out_was_never_fitted_from_another():
     fitted, _ = splits.hold_out(examples.from_rows(rows(300)))
     _, held = splits.hold_out(examples.from_rows(rows(600)))
     assert len(held)

@@ -151,11 +151,11 @@ def train(
         held = datasets.read_examples([validation], encoding, column)
         fitted = splits.without_copies(examples, held)
     else:
-        fitted, held = splits.hold_out(examples, hold_out)
+        fitted, held = splits.hold_out(examples, splits.HELD_OUT if hold_out is None else hold_out)
     if lexicon_feature:
         recipe = replace(recipe, terms=terms.for_feature(fitted, setting.terms))
-    if len(held) < stopping.FEWEST_HELD_OUT:
-        terminal.warn(f"{len(held)} held-out texts are too few to stop early or calibrate by")
+    if (checked := len(stopping.to_check(held))) < stopping.FEWEST_HELD_OUT:
+        terminal.warn(f"{checked} held-out texts are too few to stop early or calibrate by")
     for head in fitted.one_sided():
         terminal.warn(f"every row gives {head} the same answer, which is all that it can learn")
     try:
@@ -167,7 +167,7 @@ def train(
     # A folder named like a shipped model must not be taken for it.
     written = str(out.resolve())
     results = {}
-    if len(held):
+    if len(held := held.where(held.labelled)):
         models = comparison.Contenders([base, written] if base else [written])
         found = comparison.compare(held, models, setting, measuring.judge_of(settings.policy))
         results = {
