@@ -66,7 +66,7 @@ def _with_lists(logits, texts, lexicon):
 
 def _fit(run, corpus, folder, device):
     if run not in NETWORKS:
-        recipe = replace(PLAIN, seed=42) if run == "per-label" else PLAIN  # as in its paper
+        recipe = replace(PLAIN, seed=42) if "per-label" in run else PLAIN  # as in its paper
         return method(run, Setting(recipe, device))(corpus.train, corpus.dev)
     if not (folder / "weights.safetensors").exists():
         trainer.train(corpus.train, corpus.dev, replace(PLAIN, **NETWORKS[run]), folder, device)

@@ -29,7 +29,7 @@ RUNS = {
     "hateval-en": THESIS,
     "olid": [*THESIS, "roberta-base"],
     "haspeede2-2020": THESIS,
-    "davidson-hsol": ["per-label"],
+    "davidson-hsol": ["per-label", "per-label-clean"],
 }
 
 

@@ -13,8 +13,7 @@ from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import make_scorer, precision_score
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
@@ -23,11 +22,14 @@ from tamiz_models.baselines import Logits, Predict
 from tamiz_models.baselines.classifiers import log_odds, logits_of
 from tamiz_models.baselines.cleaning import clean
 from tamiz_models.errors import ModelError
+from tamiz_models.evaluation.metrics import measure
 from tamiz_models.heads import ABUSIVE, CATEGORIES, HEADS, SENTIMENTS, TARGETS
 from tamiz_models.inference.outputs import abuse_of
 from tamiz_models.training.examples import Examples
 
 FOLDS = 7
+_LEAST_RECALL = 0.5
+"""Or the neighbours, which hardly ever say yes, would pass for the most precise."""
 _Rows = NDArray[np.bool_]
 
 
@@ -38,16 +40,20 @@ class _Label(NamedTuple):
     against: _Rows
 
 
-def _contests(examples: Examples) -> Iterator[tuple[tuple[str, ...], list[_Label]]]:
+def _contests(
+    examples: Examples, only_clean: bool
+) -> Iterator[tuple[tuple[str, ...], list[_Label]]]:
     """Groups of heads, each with the labels that compete for it."""
     yes = dict(zip(HEADS, examples.targets.T >= 0.5, strict=True))
     no = dict(zip(HEADS, examples.targets.T < 0.5, strict=True))
     abuse = abuse_of(examples.targets)
     named = np.any([yes[category] for category in CATEGORIES], axis=0)
     toxic, harmless = abuse >= 0.5, (abuse < 0.5) & ~named
-    harms = [_Label((HEADS[ABUSIVE], each), yes[each], harmless) for each in CATEGORIES]
-    harms += [_Label((HEADS[ABUSIVE],), toxic & ~named, harmless), _Label((), harmless, toxic)]
-    yield (HEADS[ABUSIVE], *CATEGORIES), harms
+    harms = [_Label((HEADS[ABUSIVE], each), yes[each], harmless | no[each]) for each in CATEGORIES]
+    harms.append(_Label((HEADS[ABUSIVE],), toxic & ~named, harmless | named))
+    if only_clean:
+        harms = [label._replace(against=harmless) for label in harms]
+    yield (HEADS[ABUSIVE], *CATEGORIES), [*harms, _Label((), harmless, toxic)]
     for each in TARGETS:
         yield (each,), [_Label((each,), yes[each], no[each]), _Label((), no[each], yes[each])]
     yield SENTIMENTS, [_Label((mood,), yes[mood], no[mood]) for mood in SENTIMENTS]
@@ -71,21 +77,24 @@ def _most_precise(texts: NDArray[Any], label: _Label, seed: int) -> tuple[Any, A
         RandomForestClassifier(100, random_state=seed),
     )
     folds = StratifiedKFold(FOLDS, shuffle=True, random_state=seed)
-    precision = make_scorer(precision_score, zero_division=0)
-    best = max(
-        candidates,
-        key=lambda each: cross_val_score(
-            each, features, answers, cv=folds, scoring=precision
-        ).mean(),
-    )
+
+    def merit(classifier: Any) -> tuple[bool, float]:
+        found = measure(answers, cross_val_predict(classifier, features, answers, cv=folds))
+        return (found.recall or 0) >= _LEAST_RECALL, found.precision or 0
+
+    best = max(candidates, key=merit)
     return vectoriser, best.fit(features, answers)
 
 
-def fit(examples: Examples, seed: int) -> Predict:
-    """A head's probability is over a half exactly when the winning label says yes to it."""
+def fit(examples: Examples, seed: int, only_clean: bool = False) -> Predict:
+    """A head's probability is over a half exactly when the winning label says yes to it.
+
+    The paper balances a label with `only_clean` rows. Then no classifier learns to tell one kind
+    of abuse from another, so by default the other half comes from all the rows without the label.
+    """
     cleaned = np.array([clean(text) for text in examples.texts], object)
     contests = []
-    for heads, labels in _contests(examples):
+    for heads, labels in _contests(examples, only_clean):
         usable = [each for each in labels if min(each.rows.sum(), each.against.sum()) >= FOLDS]
         if len(usable) > 1:
             fitted = [(each.heads, *_most_precise(cleaned, each, seed)) for each in usable]

@@ -23,6 +23,7 @@ Method = Callable[[Examples, Examples], Predict]
 BASELINES = (
     *(f"{read}-{kind}" for read in ("tfidf", "embeddings") for kind in ("svm", "lr", "mlp")),
     "per-label",
+    "per-label-clean",
 )
 _LEXICON = "+lexicon"
 _embeddings = cache(features.sentence_embeddings)
@@ -53,8 +54,8 @@ def _network(recipe: Recipe, device: torch.device, examples: Examples, held: Exa
 def _baseline(
     kind: str, recipe: Recipe, device: torch.device, examples: Examples, held: Examples
 ) -> Predict:
-    if kind == "per-label":
-        return per_label.fit(examples + held, recipe.seed)
+    if kind.startswith("per-label"):
+        return per_label.fit(examples + held, recipe.seed, only_clean=kind.endswith("clean"))
     source, _, classifier = kind.partition("-")
     read = (
         features.tf_idf(examples.texts)
@@ -76,7 +77,7 @@ def method(name: str, setting: Setting) -> Method:
     if kind in NETWORKS:
         recipe, fit = replace(recipe, network=kind), _network
         recipes.config_of(replace(recipe, terms=("any",) * counts_terms))  # to refuse it now
-    elif kind in BASELINES and not (kind == "per-label" and counts_terms):
+    elif kind in BASELINES and not (kind.startswith("per-label") and counts_terms):
         fit = partial(_baseline, kind)
     else:
         choices = ", ".join((*NETWORKS, *BASELINES, "tune:MODEL", "vote:A,B,C", "mean:A,B"))
