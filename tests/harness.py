@@ -29,7 +29,7 @@ def environment(settings):
     # One thread each, since several workers share few cores.
     return (
         os.environ
-        | {"OMP_NUM_THREADS": "1"}
+        | {"OMP_NUM_THREADS": "1", "TAMIZ_THREADS": "1"}
         | {f"TAMIZ_{key.upper()}": str(value) for key, value in settings.items()}
     )
 

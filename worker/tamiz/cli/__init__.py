@@ -79,7 +79,7 @@ def _run() -> int:
     except ModuleNotFoundError as error:
         if not (extra := _EXTRAS.get((error.name or "").partition(".")[0])):
             raise
-        warn(f"this needs the {extra} extra: in Tamiz's folder, run pip install '.[{extra}]'")
+        warn(f"this needs the {extra} extra: run pip install 'tamiz[{extra}]'")
     return 1
 
 

@@ -98,14 +98,17 @@ def score(
         (_show if sys.stdout.isatty() and not json else _print)(batch, verdicts)
 
     # The model works on one batch while Python prepares the next.
-    with ThreadPoolExecutor(2) as pool:
-        earlier = None
+    pool, earlier = ThreadPoolExecutor(2), None
+    try:
         for batch in batches(texts, lambda each: len(each.text), _BATCH_SIZE, _PIPE_WAIT_S):
             latest = pool.submit(judge, batch, earlier)
             if earlier:
                 earlier.result()
             earlier = latest
-        if earlier:
-            earlier.result()
+    except TamizError:  # the rows before a fault in the file are still printed
+        pool.shutdown()
+        raise
+    if earlier:
+        earlier.result()
     if bad_lines:
         raise typer.Exit(1)
