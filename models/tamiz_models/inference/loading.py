@@ -1,6 +1,7 @@
 """What `--model` and `--device` mean."""
 
 import ctypes
+import math
 import os
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from tamiz_models.errors import ModelError
 from tamiz_models.inference import int8
 from tamiz_models.inference.cascade import Cascade
 from tamiz_models.inference.scorer import NetworkScorer, Scorer
+
+_CPU_LIMIT = Path("/sys/fs/cgroup/cpu.max")
 
 
 def find_folder(model: str) -> Path:
@@ -39,7 +42,13 @@ def _is_cpu(device: str) -> bool:
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """A container sees all of its host's, whatever its limit."""
+    seen = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    try:
+        quota, period = map(int, _CPU_LIMIT.read_text().split())
+    except (OSError, ValueError):  # there is no limit
+        return seen
+    return min(seen, math.ceil(quota / period))
 
 
 def load_scorer(model: str, device: str, threads: int = 0) -> Scorer:

@@ -10,7 +10,7 @@ from harness import sample_texts
 from tamiz import Moderator
 from tamiz_models import folder, stored
 from tamiz_models.errors import ModelError
-from tamiz_models.inference import int8, windows
+from tamiz_models.inference import int8, loading, windows
 from tamiz_models.inference.batching import MARKS, by_length, pad
 from tamiz_models.inference.padded import PaddedRunner
 
@@ -135,3 +135,11 @@ def test_weights_of_another_network_are_refused(tmp_path):
     shutil.copy(stored.SHIPPED / "transformer" / stored.CONFIG, copy)
     with pytest.raises(ModelError, match="mine is not a usable model"):
         Moderator(copy, "cpu")
+
+
+def test_a_containers_cpu_limit_bounds_the_threads(tmp_path, monkeypatch):
+    monkeypatch.setattr(loading, "_CPU_LIMIT", limit := tmp_path / "cpu.max")
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64))
+    for content, expected in (("max 100000\n", 64), ("250000 100000\n", 3)):
+        limit.write_text(content)
+        assert loading.cores() == expected
