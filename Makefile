@@ -9,7 +9,7 @@ install: .venv/installed
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tamiz needs Python 3.11 or later")'
 	@echo "Installing into .venv; torch makes this take a few minutes."
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[embedded,registry,train,test]'
+	$(BIN)/pip install --quiet --use-pep517 --constraint constraints.txt --editable '.[embedded,registry,train,test]'
 	touch $@
 
 demo: install

@@ -10,13 +10,13 @@ spec:
         - name: tamiz
           env:
             - { name: TAMIZ_CONFIG, value: /etc/tamiz/tamiz.toml }
-            # torch would start a thread for each of the node's cores.
-            - name: OMP_NUM_THREADS
+            # Without a CPU limit, the model would start a thread for each of the node's cores.
+            - name: TAMIZ_THREADS
               valueFrom: { resourceFieldRef: { resource: requests.cpu } }
           resources:
-            requests: { memory: 1536Mi }
-            limits: { memory: 1536Mi }
-          # Nothing answers until the model has loaded.
+            requests: { memory: 768Mi }
+            limits: { memory: 768Mi }
+          # The console answers nothing until the model has loaded.
           startupProbe:
             httpGet: { path: /healthz, port: http }
             periodSeconds: 5

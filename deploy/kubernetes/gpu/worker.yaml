@@ -17,7 +17,7 @@ spec:
             - { name: TAMIZ_DEVICE, value: cuda }
             # One process cannot prepare text as fast as a GPU scores it.
             - { name: TAMIZ_PROCESSES, value: "4" }
-            - { name: OMP_NUM_THREADS, value: "1", valueFrom: null }
+            - { name: TAMIZ_THREADS, value: "1", valueFrom: null }
           resources:
             requests: { cpu: "4", memory: 12Gi }
             limits: { memory: 12Gi, nvidia.com/gpu: 1 }
