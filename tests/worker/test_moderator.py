@@ -120,6 +120,7 @@ def test_a_text_without_words_gets_a_harmless_verdict(text, moderator):
 
 
 def test_a_given_language_labels_the_verdict_and_changes_nothing_else(moderator):
+    assert [each.lang for each in moderator.check(["有病", "馬鹿野郎です"])] == ["zh", "ja"]
     given, detected = moderator.check([ABUSE["es"]] * 2, ["fr", None])
     assert (given.lang, detected.lang, given.score) == ("fr", "es", detected.score)
 

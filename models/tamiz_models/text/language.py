@@ -7,7 +7,9 @@ import pycld2
 UNDETERMINED = "und"
 _ENOUGH_CHARACTERS = 2000
 _PLACEHOLDERS = re.compile(r"@user|\burl\b")
-_RENAMED = {"un": UNDETERMINED, "xx": UNDETERMINED, "iw": "he", "jw": "jv"}
+_KANA = re.compile("[ぁ-ヿ]")
+# What CLD2 takes for Scots is nearly always informal English.
+_RENAMED = {"sco": "en", "un": UNDETERMINED, "xx": UNDETERMINED, "iw": "he", "jw": "jv"}
 
 
 def detect(normalised: str) -> str:
@@ -18,4 +20,6 @@ def detect(normalised: str) -> str:
     except pycld2.error:  # it refuses Unicode's noncharacters
         return UNDETERMINED
     code = code.partition("-")[0]
+    if code == "ja" and not _KANA.search(sample):
+        return "zh"
     return _RENAMED.get(code, code)

@@ -1,5 +1,7 @@
 import os
 import shutil
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -159,3 +161,26 @@ def test_try_it_marks_the_abuse_and_shows_the_warning_in_its_language(visit):
     expect(page.locator(".levels [aria-current]")).to_contain_text("Este mensaje")
     expect(page.locator(".message mark").first).to_contain_text("1mb3c1l")
     expect(page.locator(".reading")).to_contain_text("symbols for letters")
+
+
+def test_another_sites_script_can_call_perspective_with_a_key_and_nothing_else(visit, site):
+    class Blank(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+
+    page = visit("mia").context.new_page()
+    with ThreadingHTTPServer(("127.0.0.1", 0), Blank) as other:
+        Thread(target=other.serve_forever).start()
+        page.goto(f"http://127.0.0.1:{other.server_port}")
+        other.shutdown()
+    call = "([url, options]) => fetch(url, options).then(answer => answer.status, () => 'blocked')"
+    post = {
+        "method": "POST",
+        "headers": {"Content-Type": "application/json"},
+        "body": '{"comment": {"text": "hi"}, "requestedAttributes": {"TOXICITY": {}}}',
+    }
+    analyze = f"{site.url}/v1alpha1/comments:analyze"
+    assert page.evaluate(call, [f"{analyze}?key={site.key('scorer')}", post]) == 200
+    for url, options in ((analyze, post), (f"{site.url}/api/v1/queue", {})):
+        assert page.evaluate(call, [url, options | {"credentials": "include"}]) == "blocked"

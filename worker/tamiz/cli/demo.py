@@ -96,7 +96,8 @@ def _serve(running: "Demo", port: int | None) -> None:
         key = accounts.add_key(connection, "demo", "admin")
     served = server.service(running.settings, running.engine)
     terminal.out.print(
-        "\nIt all keeps running until Ctrl-C, which deletes the data. For other commands:\n\n"
+        "\nIt all keeps running until Ctrl-C, which deletes the data. "
+        "For other commands (the broker keeps some 15 MB unread):\n\n"
         f"  export TAMIZ_BROKER={running.settings.broker} "
         f"TAMIZ_DATABASE_URL={shlex.quote(running.settings.database_url)}\n\n"
         f"A key for the API: {key}\n\n"

@@ -21,6 +21,8 @@ _HEADERS = [
     (b"referrer-policy", b"same-origin"),
     (b"cross-origin-resource-policy", b"same-origin"),
 ]
+# Some of Perspective's clients run in a browser. With a wildcard, it sends no cookies.
+_FOR_ANY_SITE = [(b"access-control-allow-origin", b"*"), (b"access-control-allow-headers", b"*")]
 _PROBES = ("/healthz", "/readyz")
 
 
@@ -39,6 +41,8 @@ class Gate:
             if message["type"] == "http.response.start":
                 status = message["status"]
                 message["headers"] = [*message["headers"], *_HEADERS, (b"cache-control", keep)]
+                if scope["path"].startswith(access.PERSPECTIVE):
+                    message["headers"] += _FOR_ANY_SITE
             await send(message)
 
         try:

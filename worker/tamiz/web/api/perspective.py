@@ -117,6 +117,11 @@ async def analyze(_: AsScorer, service: Served, request: Request) -> Response:
     )
 
 
+@router.options("/v1alpha1/comments:analyze", status_code=204)
+async def preflight(_: AsScorer) -> None:
+    """A browser asks this before it posts from another site, with the key of the URL."""
+
+
 @router.get("/$discovery/rest")
 async def discover(_: AsScorer, request: Request, version: str = "v1alpha1") -> dict[str, Any]:
     if version != "v1alpha1":

@@ -69,10 +69,11 @@ def _next(
 ) -> leases.Lease | None:
     """In the console a moderator holds one item at a time."""
     seconds = service.settings.web.lease_s
-    with service.transaction() as connection:
+    with service.transaction() as connection:  # on its own, so that a claim holds no other lock
         leases.release_all(connection, caller)
-        if stop:
-            return None
+    if stop:
+        return None
+    with service.transaction() as connection:
         if outcome.reopen is not None:
             with suppress(Conflict):
                 return leases.claim_entry(connection, caller, outcome.reopen, seconds)
