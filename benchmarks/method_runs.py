@@ -37,7 +37,7 @@ NETWORKS = {
         "encoder": "FacebookAI/xlm-roberta-base",
         "passes": 3,
     },
-    "roberta-base": {"network": "encoder", "encoder": "FacebookAI/roberta-base", "passes": 2},
+    "roberta-base": {"network": "encoder", "encoder": "FacebookAI/roberta-base", "passes": 1.5},
 }
 """Other names are those of `tamiz evaluate --method`."""
 SURE = 15.0

@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 
 from tamiz_models.heads import ABUSE_COLUMNS, ABUSE_HEADS, SENTIMENT_COLUMNS
 from tamiz_models.training.batches import Batch
@@ -11,6 +11,7 @@ _HEAD_WEIGHTS = {"abusive": 2.0, "hate": 1.0, "threat": 1.0}
 _OTHER_HEADS_WEIGHT = 0.4
 _SPAN_WEIGHT = 2.0
 _PEAK_WEIGHT = 0.2
+_ANCHOR_WEIGHT = 0.15
 
 
 def weight_of(head: str) -> float:
@@ -24,7 +25,14 @@ def _binary(logits: Tensor, targets: Tensor) -> Tensor:
     )
 
 
-def loss(logits: Tensor, salience: Tensor, batch: Batch) -> Tensor:
+def _drift(logits: Tensor, targets: Tensor) -> Tensor:
+    """Cross-entropy hardly sees a logit slide from -5 to -6, but the same slide at 0 matters."""
+    distance = smooth_l1_loss(logits, targets.nan_to_num().logit(1e-6), reduction="none")
+    return (distance * ~targets.isnan()).sum(dim=1)
+
+
+def loss(logits: Tensor, salience: Tensor, batch: Batch, anchored: list[int]) -> Tensor:
+    """`anchored` are the yes-or-no columns that fine-tuning should leave where they were."""
     logits, salience = logits.float(), salience.float()
     weights = logits.new_tensor([weight_of(head) for head in ABUSE_HEADS])
     abuse = _binary(logits[:, ABUSE_COLUMNS], batch.targets[:, ABUSE_COLUMNS]) @ weights
@@ -35,4 +43,5 @@ def loss(logits: Tensor, salience: Tensor, batch: Batch) -> Tensor:
     )
     # Few rows have spans, but an abusive text has some abusive token and a harmless one has none.
     peak = _binary(salience.masked_fill(~batch.mask, -torch.inf).amax(dim=1), batch.abuse)
-    return (abuse + sentiment + _SPAN_WEIGHT * spans + _PEAK_WEIGHT * peak).mean()
+    drift = _ANCHOR_WEIGHT * _drift(logits[:, anchored], batch.targets[:, anchored])
+    return (abuse + sentiment + _SPAN_WEIGHT * spans + _PEAK_WEIGHT * peak + drift).mean()

@@ -13,6 +13,7 @@ from tamiz_models.training import reading, splits
 from tamiz_models.training.examples import Examples, unlabelled
 
 REHEARSED_SHARE = 0.25
+_DISMISSED_THREAT = 0.05
 
 
 def rehearsed(
@@ -28,5 +29,6 @@ def rehearsed(
     both = examples + replace(extra, weights=np.full(len(extra), each))
     before = probabilities_of(reading.raw_logits(base, reading.tokens_of(base, both.texts), device))
     # A threat flags by itself, so a dismissed text would otherwise stay flagged.
-    before[:, THREAT] = np.minimum(before[:, THREAT], np.nan_to_num(both.labels[:, ABUSIVE], nan=1))
+    dismissed = both.labels[:, ABUSIVE] < 0.5
+    before[dismissed, THREAT] = before[dismissed, THREAT].clip(max=_DISMISSED_THREAT)
     return replace(both, targets=np.where(np.isnan(both.targets), before, both.targets))

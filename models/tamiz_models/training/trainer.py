@@ -14,7 +14,7 @@ from torch import nn
 from tamiz_models import folder
 from tamiz_models.errors import ModelError
 from tamiz_models.folder import Model
-from tamiz_models.heads import HEADS
+from tamiz_models.heads import ABUSE_HEADS, HEADS
 from tamiz_models.training import checkpoint, pretrained, reading, recipes, stopping
 from tamiz_models.training.balance import oversampled
 from tamiz_models.training.batches import Batch, Batches
@@ -59,10 +59,12 @@ def _optimiser(network: nn.Module) -> torch.optim.Optimizer:
     return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
 
 
-def _step(network: nn.Module, optimiser: torch.optim.Optimizer, batch: Batch) -> float:
+def _step(
+    network: nn.Module, optimiser: torch.optim.Optimizer, batch: Batch, anchored: list[int]
+) -> float:
     with reading.mixed_precision(batch.ids.device):
         logits, salience = network.train()(batch.ids, batch.mask)
-    error = loss(logits, salience, batch)
+    error = loss(logits, salience, batch, anchored)
     if not error.isfinite():
         raise ModelError("training diverged: start again with a lower learning rate")
     optimiser.zero_grad()
@@ -101,6 +103,7 @@ def train(
         raise ModelError("no row is left to train on")
     torch.manual_seed(recipe.seed)
     saved = checkpoint.load(recipe, out)
+    unlabelled = [HEADS.index(head) for head in ABUSE_HEADS if head not in examples.heads]
     if recipe.oversample:
         examples = oversampled(examples)
     if recipe.base:
@@ -130,7 +133,8 @@ def train(
             hurry = group["head"] and not recipe.base
             group["lr"] = pace * (max(rate, _SLOWEST_HEAD_RATE) if hurry else rate)
         torch.manual_seed(recipe.seed + step)  # dropout, too, is the same after a resume
-        error = _step(model.network, optimiser, Batch(*(each.to(device) for each in on_host)))
+        batch = Batch(*(each.to(device) for each in on_host))
+        error = _step(model.network, optimiser, batch, unlabelled if recipe.base else [])
         rows, check = (step + 1) * size, None
         if step + 1 in checks:
             check = calibrate(reading.raw_logits(model, held_tokens, device), held)
