@@ -30,6 +30,7 @@ def _olid(row):
 
 
 def _hateval(row):
+    # The set's own `hate` column trains that head too.
     # No head means aggressiveness; in these throwaway models it borrows that of threats.
     return {
         "abusive": row["hate"],

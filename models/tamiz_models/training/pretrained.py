@@ -11,13 +11,16 @@ from torch import Tensor
 from tamiz_models.config import Config
 from tamiz_models.errors import ModelError
 from tamiz_models.folder import Model
+from tamiz_models.inference.batching import MARKS
 from tamiz_models.networks.transformer import Transformer
 from tamiz_models.text.kinds import open_tokeniser
-from tamiz_models.training import hugging_face, vocabulary
+from tamiz_models.text.tokeniser import END
+from tamiz_models.training import hugging_face, reading, vocabulary
 from tamiz_models.training.examples import Examples
 
 VOCABULARY_SIZE = 48_000
 _FILES = ("sentencepiece.bpe.model", "model.safetensors")
+_FAILURES = OSError, ValueError, TypeError, LookupError, RuntimeError, safetensors.SafetensorError
 _LAYER_PARTS = {
     "query_key_value": ("attention.self.query", "attention.self.key", "attention.self.value"),
     "attended": ("attention.output.dense",),
@@ -83,8 +86,12 @@ def _from_minilm(config: Config, examples: Examples, encoder: str) -> Model:
 def start(config: Config, examples: Examples, encoder: str) -> Model:
     try:
         if config.network == "encoder":
-            return hugging_face.start(config, encoder)
-        return _from_minilm(config, examples, encoder)
-    except (OSError, ValueError, KeyError, RuntimeError, safetensors.SafetensorError) as error:
+            model = hugging_face.start(config, encoder)
+        else:
+            model = _from_minilm(config, examples, encoder)
+        # Options that do not fit together show only once a full window is read.
+        reading.raw_logits(model, [[END] * (model.config.window - MARKS)], torch.device("cpu"))
+    except _FAILURES as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
         raise ModelError(f"cannot start {config.network} from {encoder}: {cause[:300]}") from error
+    return model

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from random import Random
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from tamiz_models.training import reading, splits
 from tamiz_models.training.examples import Examples, unlabelled
 
 REHEARSED_SHARE = 0.25
+_ENOUGH_TO_REHEARSE = 2000
 _DISMISSED_THREAT = 0.05
 
 
@@ -21,12 +23,16 @@ def rehearsed(
 ) -> Examples:
     """The examples, with `base`'s probabilities for every unknown target.
 
-    Decisions cover only what was flagged, and often one language. So `ordinary` texts, which have
-    no labels at all, are mixed in to hold the model's place on everything else.
+    Decisions cover only what was flagged, and often one language. So `ordinary` texts and rows
+    without any label are mixed in, at a fixed share, to hold the model's place on everything else.
     """
-    extra = splits.without_copies(unlabelled(ordinary), examples)
-    each = examples.draws.sum() * REHEARSED_SHARE / (1 - REHEARSED_SHARE) / max(1, len(extra))
-    both = examples + replace(extra, weights=np.full(len(extra), each))
+    blank = np.isnan(examples.targets).all(axis=1)
+    taught = examples.where(~blank)
+    spare = examples.where(blank).texts
+    spare = Random(0).sample(spare, min(len(spare), max(len(taught), _ENOUGH_TO_REHEARSE)))
+    extra = splits.without_copies(unlabelled([*ordinary, *spare]), taught)
+    each = taught.draws.sum() * REHEARSED_SHARE / (1 - REHEARSED_SHARE) / max(1, len(extra))
+    both = taught + replace(extra, weights=np.full(len(extra), each))
     before = probabilities_of(reading.raw_logits(base, reading.tokens_of(base, both.texts), device))
     # A threat flags by itself, so a dismissed text would otherwise stay flagged.
     dismissed = both.labels[:, ABUSIVE] < 0.5

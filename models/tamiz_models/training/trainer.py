@@ -99,7 +99,7 @@ def train(
     `held` picks the weights to keep and calibrates them. The examples may differ from the stopped
     run's; its vocabulary stays.
     """
-    if not examples.draws.sum() > 0:
+    if not (count := int(np.count_nonzero(examples.draws))):
         raise ModelError("no row is left to train on")
     torch.manual_seed(recipe.seed)
     saved = checkpoint.load(recipe, out)
@@ -117,7 +117,6 @@ def train(
     if saved:
         optimiser.load_state_dict(saved.optimiser)
 
-    count = int(np.count_nonzero(examples.draws))
     last, size, rate = recipes.schedule_of(recipe, model.config.network, count)
     held = stopping.to_check(held)
     held_tokens = reading.tokens_of(model, held.texts)

@@ -86,6 +86,7 @@ def test_the_pruned_vocabulary_splits_unseen_words_and_knows_emoji():
         ({"options": {"dropout": "much"}}, "dropout is wrong"),
         ({"options": {"widths": [2]}}, "widths must be odd"),
         ({"network": "transformer", "tokens": "pinyin"}, "cannot read pinyin"),
+        ({"options": {"widths": []}}, "cannot start cnn"),
         ({"terms": ("pizza",)}, "lexicon feature is for"),
         ({"options": {"task": "sentiment"}}, "no label that this network learns"),
     ],
