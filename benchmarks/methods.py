@@ -50,7 +50,12 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("only", nargs="*", default=["*"], help="SET/METHOD, as in 'olid/*' '*/rar'")
     parser.add_argument("--results", type=Path, default=Path.home() / ".cache/tamiz/methods")
-    parser.add_argument("--split", choices=("test", "dev"), default="test", help="dev, for tuning")
+    parser.add_argument(
+        "--split",
+        choices=("test", "dev"),
+        default="test",
+        help="dev, for tuning; per-label trains on those rows too",
+    )
     parser.add_argument("--device", default="auto")
     asked = parser.parse_intermixed_args()
     chosen = {

@@ -14,6 +14,7 @@ _NAMES_CODE = ("auto_map", "implementation", "quantization", "custom_pipelines",
 
 def _body(architecture: dict[str, Any]) -> Any:
     """Only from the encoder classes that ship in `transformers` itself."""
+    from huggingface_hub.errors import StrictDataclassError
     from transformers import AutoConfig, AutoModel
     from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
 
@@ -25,11 +26,12 @@ def _body(architecture: dict[str, Any]) -> Any:
     kind = plain.pop("model_type", None)
     if kind not in MODEL_FOR_MASKED_LM_MAPPING_NAMES or plain.get("is_encoder_decoder"):
         raise ValueError(f"{kind!r} is not a text encoder that transformers knows")
+    try:
+        config = AutoConfig.for_model(kind, **plain)
+    except StrictDataclassError as error:
+        raise ValueError(str(error)) from error
     return AutoModel.from_config(
-        AutoConfig.for_model(kind, **plain),
-        trust_remote_code=False,
-        attn_implementation="eager",
-        dtype=torch.float32,
+        config, trust_remote_code=False, attn_implementation="eager", dtype=torch.float32
     )
 
 

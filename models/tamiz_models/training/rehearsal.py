@@ -26,7 +26,7 @@ def rehearsed(
     Decisions cover only what was flagged, and often one language. So `ordinary` texts and rows
     without any label are mixed in, at a fixed share, to hold the model's place on everything else.
     """
-    blank = np.isnan(examples.targets).all(axis=1)
+    blank = np.asarray(np.isnan(examples.targets).all(axis=1))
     taught = examples.where(~blank)
     spare = examples.where(blank).texts
     spare = Random(0).sample(spare, min(len(spare), max(len(taught), _ENOUGH_TO_REHEARSE)))

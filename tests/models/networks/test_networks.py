@@ -63,8 +63,9 @@ def test_an_encoders_folder_runs_no_code(tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(config))
     assert Moderator(tmp_path, "cpu").check(["hello"])
 
-    architecture["model_type"] = "own"
-    (tmp_path / "config.json").write_text(json.dumps(config))
-    with pytest.raises(ModelError, match="not a text encoder"):
-        Moderator(tmp_path, "cpu")
+    for key, message in (("hidden_size", "hidden_size"), ("model_type", "not a text encoder")):
+        architecture[key] = "own"
+        (tmp_path / "config.json").write_text(json.dumps(config))
+        with pytest.raises(ModelError, match=message):
+            Moderator(tmp_path, "cpu")
     assert not (tmp_path / "ran").exists()
