@@ -5,7 +5,7 @@ from sklearn.metrics import f1_score
 
 from tamiz import policy
 from tamiz.settings import Policy
-from tamiz_models.evaluation import metrics
+from tamiz_models import metrics
 from tamiz_models.heads import HEADS, SENTIMENT_COLUMNS, SENTIMENTS
 from tamiz_models.inference.outputs import probabilities_of
 

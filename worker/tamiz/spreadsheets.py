@@ -13,8 +13,17 @@ if TYPE_CHECKING:
 
 Part = Literal["counts", "worst", "decisions"]
 # A spreadsheet that is set to another separator starts a cell after each of these, too.
-_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "\u3000]*[=+\-@＝＋－＠])""")
+_CELL, _FORMULA = r"(?:^|(?<=[;\t\r\n]))", r"""(?='*[ "\u3000]*[=+\-@＝＋－＠])"""
 _NUMBER_OR_DATE = re.compile(r"[\s$€£(.]*\d[\d\s.,:/eE+%)-]*|true|false", re.IGNORECASE)
+
+
+def guarded(text: str) -> str:
+    """With an apostrophe before whatever would run as a formula."""
+    return re.sub(_CELL + _FORMULA, "'", text)
+
+
+def unguarded(text: str) -> str:
+    return re.sub(f"{_CELL}'{_FORMULA}", "", text) if "'" in text else text
 
 
 def _cell(value: object) -> object:
@@ -22,7 +31,7 @@ def _cell(value: object) -> object:
         value = " ".join(map(str, value))
     if not isinstance(value, str):
         return value
-    return f"'{value}" if _NUMBER_OR_DATE.fullmatch(value) else _FORMULA.sub("'", value)
+    return f"'{value}" if _NUMBER_OR_DATE.fullmatch(value) else guarded(value)
 
 
 def table(columns: Sequence[str], rows: Sequence[dict[str, object] | msgspec.Struct]) -> bytes:

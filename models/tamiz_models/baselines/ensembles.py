@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from tamiz_models.baselines import Logits
 from tamiz_models.baselines.classifiers import logits_of
-from tamiz_models.evaluation.metrics import decisions_of
 from tamiz_models.inference.outputs import probabilities_of
+from tamiz_models.metrics import decisions_of
 
 
 def _average(members: Sequence[NDArray[np.floating]]) -> NDArray[np.floating]:

@@ -22,9 +22,9 @@ from tamiz_models.baselines import Logits, Predict
 from tamiz_models.baselines.classifiers import log_odds, logits_of
 from tamiz_models.baselines.cleaning import clean
 from tamiz_models.errors import ModelError
-from tamiz_models.evaluation.metrics import measure
 from tamiz_models.heads import ABUSIVE, CATEGORIES, HEADS, SENTIMENTS, TARGETS
 from tamiz_models.inference.outputs import abuse_of
+from tamiz_models.metrics import measure
 from tamiz_models.training.examples import Examples
 
 FOLDS = 7

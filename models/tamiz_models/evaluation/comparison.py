@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tamiz_models import metrics
 from tamiz_models.baselines import Logits
 from tamiz_models.baselines.ensembles import ENSEMBLES
 from tamiz_models.errors import ModelError
-from tamiz_models.evaluation import metrics
 from tamiz_models.evaluation.methods import Setting, method, predictor
-from tamiz_models.evaluation.metrics import Answers, HeadResult, Judge
 from tamiz_models.heads import HEADS
+from tamiz_models.metrics import Answers, HeadResult, Judge
 from tamiz_models.text import language
 from tamiz_models.text.normaliser import normalise
 from tamiz_models.training import splits

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from tamiz_models.evaluation.metrics import THRESHOLDS, Answers, sweep
+from tamiz_models.metrics import THRESHOLDS, Answers, sweep
 
 _PANELS = (
     ("ROC", "False positive rate", "Recall"),

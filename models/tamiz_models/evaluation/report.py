@@ -9,7 +9,7 @@ import numpy as np
 
 from tamiz_models.evaluation import plots, tables
 from tamiz_models.evaluation.comparison import Comparison
-from tamiz_models.evaluation.metrics import FLAGGED
+from tamiz_models.metrics import FLAGGED
 
 _TEMPLATE = Path(__file__).with_name("report.html")
 _MISTAKES_OF_A_KIND = 5

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from statistics import stdev
 from typing import NamedTuple
 
-from tamiz_models.evaluation.metrics import FLAGGED, HIGH_PRECISION, HeadResult, Measure
 from tamiz_models.heads import HEADS
+from tamiz_models.metrics import FLAGGED, HIGH_PRECISION, HeadResult, Measure
 
 Results = Mapping[str, Mapping[str, HeadResult]]
 _AIMS = {"best_f1": "best F1", "high_precision": f"precision {HIGH_PRECISION}"}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics as reference
 
-from tamiz_models.evaluation import metrics
+from tamiz_models import metrics
 
 
 @pytest.mark.parametrize("seed", range(5))

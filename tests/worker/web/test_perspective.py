@@ -1,5 +1,6 @@
 from random import Random
 
+import msgspec
 import pytest
 from googleapiclient import discovery, errors
 
@@ -72,3 +73,12 @@ def test_sentences_cover_any_text():
         parts = attributes.sentences(text)
         assert ("".join(parts), all(parts)) == (text, True)
         assert list(attributes.utf16_ranges(parts))[-1][1] == len(text) + text.count("🌞")
+
+
+def test_an_attribute_whose_head_the_model_lacks_has_no_value(cnn):
+    (verdict,) = cnn.check(["hello"])
+    partial = msgspec.structs.replace(verdict, categories=verdict.categories | {"threat": None})
+    assert [name for name in ALL if attributes.value(name, partial) is None] == [
+        "SEVERE_TOXICITY",
+        "THREAT",
+    ]

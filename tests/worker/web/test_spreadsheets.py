@@ -2,11 +2,13 @@ import csv
 import io
 import shutil
 import subprocess
+from random import Random
 
 import pytest
 
 from harness import tamiz
 from judged import decide, said, write
+from tamiz import spreadsheets
 
 HOSTILE = ["=1+1", "+1+1", "-1+1", "@SUM(1)", " =1+1", "a;=1+1", "a\n=1+1", "00123", "1e5", "3/4"]
 SNOWFLAKE = "1234567890123456789"
@@ -47,3 +49,10 @@ def test_a_spreadsheet_opens_the_exports_as_text(exports, tmp_path):
     assert not [name for name, sheet in sheets.items() if "table:formula" in sheet]
     assert (SNOWFLAKE in sheets["users"], "00123" in sheets["worst"]) == (True, True)
     assert "한국어" in sheets["log"]
+
+
+def test_a_guarded_text_comes_back_whole():
+    rng = Random(0)
+    for _ in range(3000):
+        text = "".join(rng.choices("a'=-; \n\"", k=rng.randrange(8)))
+        assert spreadsheets.unguarded(spreadsheets.guarded(text)) == text

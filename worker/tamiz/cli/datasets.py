@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import msgspec
 import typer
 
+from tamiz import spreadsheets
 from tamiz.errors import TamizError
 from tamiz.ingest import columns, messages
 from tamiz.ingest.files import read_rows
@@ -25,8 +25,6 @@ Renames = Annotated[
     typer.Option("--column", help="LABEL=COLUMN, where a column has another name: abusive=toxic."),
 ]
 Fields = dict[str, Any]
-# A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def _parquet(path: Path) -> Iterator[tuple[str, Fields]]:
@@ -51,8 +49,8 @@ def rows_of(path: Path, encoding: str) -> Iterator[tuple[str, Fields]]:
         place, text = f"{path}, line {row.line}", row.fields.get("text", "")
         if row.problem:
             raise TamizError(f"{place}: {row.problem}")
-        if row.type is FileType.CSV and text[:1] == "'" and _FORMULA.match(text):
-            row.fields["text"] = text[1:]
+        if row.type is FileType.CSV and text:
+            row.fields["text"] = spreadsheets.unguarded(text)
         yield place, row.fields
 
 
@@ -106,7 +104,7 @@ def read_examples(paths: Sequence[Path], encoding: str, renames: list[str] | Non
 def _cell(value: Any) -> Any:
     if isinstance(value, list | dict):
         return msgspec.json.encode(value).decode()
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    return spreadsheets.guarded(value) if isinstance(value, str) else value
 
 
 def _write_csv(rows: Sequence[Fields], names: Sequence[str], path: Path) -> None:

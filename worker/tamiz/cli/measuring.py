@@ -10,8 +10,8 @@ from tamiz.settings import Policy, Settings
 
 if TYPE_CHECKING:
     from tamiz_models.evaluation.methods import Setting
-    from tamiz_models.evaluation.metrics import Judge
     from tamiz_models.evaluation.tables import Results
+    from tamiz_models.metrics import Judge
 
 Passes = Annotated[
     float | None, typer.Option(min=0.001, help="Most passes over the data. Default: 3 to 5.")
