@@ -25,8 +25,8 @@ def _rate(score, texts):
 
 
 def _best(ways, trial, texts):
-    """Chosen on some texts, and timed on others."""
-    return _rate(max(ways, key=lambda way: _rate(way, trial)), texts)
+    """Chosen on some texts. The result times it on others."""
+    return partial(_rate, max(ways, key=lambda way: _rate(way, trial)), texts)
 
 
 def _load(random_weights):
@@ -112,11 +112,13 @@ def _tuned_on_gpu(model, encode, texts):
     return max(rates)
 
 
-def rates(texts, device, random_weights):
-    """Messages a second as Detoxify calls it, and tuned."""
+def prepare(texts, device, random_weights):
+    """Messages a second as Detoxify calls it, and a function that measures them tuned."""
     model, encode = _load(random_weights)
     model.to(device)
     sizes, count = ((1, 8), 200) if device == "cpu" else ((32, 128), 5000)
     ways = [partial(_as_detoxify, model, encode, size) for size in sizes]
-    plain = _best(ways, texts[-count // 4 :], texts[:count])
-    return plain, (_tuned_on_cpu if device == "cpu" else _tuned_on_gpu)(model, encode, texts)
+    plain = _best(ways, texts[-count // 4 :], texts[:count])()
+    if device == "cpu":
+        return plain, _tuned_on_cpu(model, encode, texts)
+    return plain, partial(_tuned_on_gpu, model, encode, texts)

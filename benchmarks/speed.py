@@ -7,6 +7,7 @@ python benchmarks/speed.py MESSAGES.jsonl.gz --device cuda --processes 12 --rand
 import argparse
 from pathlib import Path
 
+import peer
 import streaming
 
 from tamiz.ingest.files import read_rows
@@ -23,7 +24,6 @@ def main():
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--processes", type=int, default=1)
     parser.add_argument("--random-peer", action="store_true", help="download nothing")
-    parser.add_argument("--rates-only", action="store_true", help="no peer and no latency")
     asked = parser.parse_args()
     messages = [row.fields for row in read_rows(asked.file)]
     threads = {"threads": 1} if asked.processes > 1 else {}
@@ -31,27 +31,24 @@ def main():
         "The embedded broker is filled first, with under 5 MiB in each partition; "
         f"each of {asked.processes} worker processes has its own topics and group."
     )
-    rates = {}
+    plain, tuned = peer.prepare(
+        [each["text"] for each in messages], asked.device, asked.random_peer
+    )
+    rows = [f"| {peer.NAME}, as Detoxify calls it | {plain:,.0f} | | |"]
     for model in asked.models:
         settings = {"model": model, "device": asked.device} | threads
         each = asked.messages or (ON_CPU.get(model, 25_000) if asked.device == "cpu" else ON_GPU)
+        # A shared machine's speed drifts, so the peer runs just before and just after.
+        before = tuned()
         found = streaming.throughput(messages, each * asked.processes, asked.processes, **settings)
-        rate = rates[model] = found.pop("rate")
+        rate, theirs = found.pop("rate"), (before + tuned()) / 2
+        rows.append(f"| {model} | {rate:,.0f} | {theirs:,.0f} | {rate / theirs:.1f}× |")
         print(f"{model}: {rate:,.0f} messages/s, {found.pop('flagged'):.1%} flagged")
-        if not asked.rates_only:
-            median, p99 = streaming.latency(messages, rate / asked.processes / 5, **settings)
-            found["ms from produce to commit at a fifth of that"] = f"{median:.0f}, p99 {p99:.0f}"
+        median, p99 = streaming.latency(messages, rate / asked.processes / 5, **settings)
+        found["ms from produce to commit at a fifth of that"] = f"{median:.0f}, p99 {p99:.0f}"
         for name, figure in found.items():
             print(f"  {name}: {figure}", flush=True)
-    if asked.rates_only:
-        return
-    import peer
-
-    plain, tuned = peer.rates([each["text"] for each in messages], asked.device, asked.random_peer)
-    print(f"\n| | Messages/s | × {peer.NAME}, as Detoxify calls it | × the same, tuned |")
-    print("|---|---|---|---|")
-    for name, rate in ({"Peer": plain, "Peer, tuned": tuned} | rates).items():
-        print(f"| {name} | {rate:,.0f} | {rate / plain:.1f} | {rate / tuned:.1f} |")
+    print("\n| | Messages/s | The tuned peer's | Ratio |\n|---|---|---|---|", *rows, sep="\n")
 
 
 if __name__ == "__main__":

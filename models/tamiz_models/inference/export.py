@@ -11,13 +11,15 @@ import torch
 from onnx_ir.passes import common as passes
 from onnxscript import optimizer
 from torch import Tensor, nn
+from torch.nn.functional import embedding
 from torch.onnx.ops import symbolic
 
 from tamiz_models import folder, stored
 from tamiz_models.inference import int8
 from tamiz_models.networks.layers import Words
+from tamiz_models.networks.transformer import Attention
 
-_OPSET = 21
+_OPSET = 23
 _LEVELS, _MIDDLE = 255, 128
 # What comes out of a GELU is never below -0.17, so nearly all levels go to the positive side.
 _AFTER_GELU, _ZERO_AFTER_GELU = "contract", 16
@@ -62,8 +64,21 @@ class _Product(nn.Module):
         return (product * step[:, None]).view(*inputs.shape[:-1], len(self.bias)) + self.bias
 
 
+class _Attention(Attention):
+    def forward(self, projected: Tensor, bias: Tensor) -> Tensor:
+        query, key, value = projected.chunk(3, dim=-1)
+        return symbolic(
+            "Attention",
+            (query, key, value),
+            {"q_num_heads": self.heads, "kv_num_heads": self.heads},
+            dtype=torch.float32,
+            shape=query.shape,
+            version=_OPSET,
+        )
+
+
 class _Looked(Words):
-    """The table's size differs between models, so the runner hands over the rows it needs."""
+    """The table's size differs between models, so it is an input of the graph."""
 
     rows: Tensor
 
@@ -77,9 +92,8 @@ class _Unpadded(nn.Module):
         self.network = network
         self.network.embedding = self.looked = _Looked(0, 0, 0)
 
-    def forward(self, levels: Tensor, scales: Tensor) -> tuple[Tensor, Tensor]:
-        self.looked.rows = levels.float() * scales
-        ids = torch.zeros(levels.shape[:2], dtype=torch.long)
+    def forward(self, ids: Tensor, levels: Tensor, scales: Tensor) -> tuple[Tensor, Tensor]:
+        self.looked.rows = embedding(ids, levels).float() * embedding(ids, scales)
         # A constant mask, so that all that deals with padding folds away.
         logits, salience = self.network(ids, torch.ones(1, 1, dtype=torch.bool))
         del self.looked.rows
@@ -97,12 +111,15 @@ def export(name: str, *, unsigned: bool) -> bytes:
             }
             zero = _ZERO_AFTER_GELU if path.endswith(_AFTER_GELU) else _MIDDLE
             network.set_submodule(path, _Product(tensors, zero, unsigned))
+        elif isinstance(module, Attention):
+            network.set_submodule(path, _Attention(module.heads))
     sizes = {0: torch.export.Dim("texts"), 1: torch.export.Dim("tokens", max=read.config.window)}
+    pieces = {0: torch.export.Dim("pieces")}
     width = read.tensors[int8.EMBEDDING].shape[1]
     program = torch.onnx.export(
         _Unpadded(network).eval(),
-        (torch.ones(3, 9, width, dtype=torch.int8), torch.ones(3, 9, 1)),
-        dynamic_shapes=[sizes, sizes],
+        (torch.ones(3, 9, dtype=torch.int32), torch.ones(50, width).char(), torch.ones(50, 1)),
+        dynamic_shapes=[sizes, pieces, pieces],
         opset_version=_OPSET,
         optimize=False,  # that would fold these weights into the graph
         verbose=False,

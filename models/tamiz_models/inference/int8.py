@@ -85,8 +85,9 @@ class Int8Runner:
             raise ValueError(f"its weights do not fit the network: {error}") from error
 
     def _run(self, ids: NDArray[np.int32]) -> list[NDArray[np.float32]]:
-        rows = {"levels": self._levels.take(ids, 0), "scales": self._scales.take(ids, 0)}
-        outputs: list[NDArray[np.float32]] = self._session.run(None, rows)
+        """One call that lets go of the GIL: each return would wait for its turn at it."""
+        inputs = {"ids": ids, "levels": self._levels, "scales": self._scales}
+        outputs: list[NDArray[np.float32]] = self._session.run(None, inputs)
         return outputs
 
     def __call__(self, pieces: list[list[int]]) -> Outputs:

@@ -9,10 +9,28 @@ from tamiz_models.heads import HEADS
 _EPSILON = 1e-12
 
 
+class Attention(nn.Module):
+    def __init__(self, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+
+    def forward(self, projected: Tensor, bias: Tensor) -> Tensor:
+        """From queries, keys and values side by side. `bias` is minus infinity at padding."""
+        query, key, value = torch.unflatten(projected, -1, (3, self.heads, -1)).permute(
+            2, 0, 3, 1, 4
+        )
+        if projected.is_cuda:
+            context = functional.scaled_dot_product_attention(query, key, value, bias.to(query))
+        else:  # at these lengths torch's fused CPU attention is two to five times slower
+            affinity = (query @ key.transpose(-1, -2)) * query.shape[-1] ** -0.5
+            context = affinity.add_(bias).softmax(dim=-1) @ value
+        return context.transpose(1, 2).flatten(2)
+
+
 class _Layer(nn.Module):
     def __init__(self, dimensions: int, attention_heads: int, hidden: int) -> None:
         super().__init__()
-        self.attention_heads = attention_heads
+        self.attention = Attention(attention_heads)
         self.query_key_value = nn.Linear(dimensions, 3 * dimensions)
         self.attended = nn.Linear(dimensions, dimensions)
         self.attention_norm = nn.LayerNorm(dimensions, _EPSILON)
@@ -20,16 +38,9 @@ class _Layer(nn.Module):
         self.contract = nn.Linear(hidden, dimensions)
         self.output_norm = nn.LayerNorm(dimensions, _EPSILON)
 
-    def forward(self, states: Tensor, hidden: Tensor) -> Tensor:
-        """`hidden` is added to the attention's logits: minus infinity at padding."""
-        projected = self.query_key_value(states).unflatten(-1, (3, self.attention_heads, -1))
-        query, key, value = projected.permute(2, 0, 3, 1, 4)
-        if states.is_cuda:
-            context = functional.scaled_dot_product_attention(query, key, value, hidden.to(query))
-        else:  # at these lengths torch's fused CPU attention is two to five times slower
-            affinity = (query @ key.transpose(-1, -2)) * query.shape[-1] ** -0.5
-            context = affinity.add_(hidden).softmax(dim=-1) @ value
-        states = self.attention_norm(states + self.attended(context.transpose(1, 2).flatten(2)))
+    def forward(self, states: Tensor, bias: Tensor) -> Tensor:
+        context = self.attention(self.query_key_value(states), bias)
+        states = self.attention_norm(states + self.attended(context))
         output: Tensor = self.output_norm(
             states + self.contract(functional.gelu(self.expand(states)))
         )
@@ -58,14 +69,14 @@ class Transformer(nn.Module):
 
     def forward(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         states = self.input_norm(self.embedding(ids) + self.position.weight[: ids.shape[1]])
-        hidden = torch.where(mask, 0.0, -torch.inf)
+        bias = torch.where(mask, 0.0, -torch.inf)
         for layer in self.layers:
-            states = layer(states, hidden[:, None, None])
+            states = layer(states, bias[:, None, None])
         # The heads are tiny, and rounding in them would go straight into the score.
         with torch.autocast(ids.device.type, enabled=False):
             states = states.float()
             salience = self.salience_head(states).squeeze(-1)
             # A mean alone lets one insult drown in a long, polite text.
-            mean = hidden.expand_as(salience).softmax(dim=1)
-            focus = (salience + hidden).softmax(dim=1)
+            mean = bias.expand_as(salience).softmax(dim=1)
+            focus = (salience + bias).softmax(dim=1)
             return self.head((torch.stack([mean, focus], dim=1) @ states).flatten(1)), salience

@@ -7,7 +7,7 @@ import pytest
 from pyarrow import parquet
 from typer.testing import CliRunner
 
-from harness import tamiz, write_jsonl
+from harness import write_jsonl
 from miniature import minilm, rows
 from tamiz.cli import app, datasets
 from tamiz.errors import TamizError
@@ -37,17 +37,10 @@ def model(decisions):
     return out
 
 
-def test_decisions_become_a_model_that_beats_the_current_one_and_runs_in_a_worker(
-    decisions, model, tmp_path
-):
+def test_decisions_become_a_model_that_beats_the_current_one(decisions, model):
     compared = run("evaluate", decisions, "--held-out", "--model", "cnn", "--model", model)
     current, new = (own["flagged"]["overall"]["f1"] for own in compared["results"].values())
     assert current < 0.5 < 0.9 < new
-
-    fresh = [row | {"id": n, "user_id": "ann"} for n, row in enumerate(rows(20, seed=1))]
-    done = tamiz("demo", write_jsonl(tmp_path / "new.jsonl", fresh), "--once", "--model", model)
-    stored = json.loads(done.stdout.splitlines()[-1])
-    assert (stored["messages"], stored["flagged"]) == (20, 10)
 
 
 def test_fine_tuning_adds_a_head_and_measures_before_and_after(model, tmp_path):

@@ -29,7 +29,7 @@ from tamiz.records import Extent, Partition, Record, Stretch
 from tamiz.store.offsets import Position
 
 log = logging.getLogger(__name__)
-_FETCH_WAIT_MS = 100
+_FETCH_WAIT_MS = 25
 _COMMIT_WAIT_S = 3
 _STAMPS_MS = range(int(EARLIEST.timestamp()) * 1000, int(LATEST.timestamp()) * 1000)
 
