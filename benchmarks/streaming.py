@@ -20,6 +20,7 @@ from tamiz.store import database, schema
 
 PARTITIONS = 4
 TOPIC_BYTES = PARTITIONS * PARTITION_BYTES * 3 // 4
+LINGER_MS = 10
 LOOK_EVERY_S = 0.25
 
 
@@ -171,7 +172,7 @@ def throughput(messages, total, processes=1, before=None, **settings):
 def latency(messages, rate, seconds=20, **settings):
     """Milliseconds from a message's stamp to its commit, at a steady rate: the median and p99."""
     payloads, total = looped(messages), int(rate * seconds)
-    with rig(5, "track_commit_timestamp=on") as parts:
+    with rig(LINGER_MS, "track_commit_timestamp=on") as parts:
         topics = parts.fill("live", islice(payloads, 1))
         with parts.workers([topics], **settings) as ((_, wait, _),):
             wait(lambda _: parts.stored())
@@ -179,7 +180,9 @@ def latency(messages, rate, seconds=20, **settings):
             for number, payload in enumerate(islice(payloads, total)):
                 if (early := start + number / rate - time.monotonic()) > 0:
                     time.sleep(early)
-                parts.producer.produce(topics[0], payload, partition=number % PARTITIONS)
+                # One partition at a time, as Kafka's own producers do with records without keys.
+                partition = int(number / rate * 1000 / LINGER_MS) % PARTITIONS
+                parts.producer.produce(topics[0], payload, partition=partition)
                 parts.producer.poll(0)
             parts.producer.flush()
             wait(lambda _: parts.stored() > total)
