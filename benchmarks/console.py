@@ -39,7 +39,8 @@ INSERT INTO items (platform, message_id, user_id, day, status, text_hash, versio
     kafka_offset, score, worst, level, reasons, lang, channel, seq, flagged_at, closed_at, upheld)
 SELECT 'default', 'm' || n, user_id, day, 'live', text, day, day, n, score, score,
     CASE WHEN score >= 72 OR 'threat' = ANY(reasons) THEN 'severe' ELSE 'moderate' END,
-    reasons, lang, 'c' || floor(200 * random() ^ 2), 1, day,
+    reasons, lang,
+    CASE n WHEN 50 THEN 'raided' ELSE 'c' || floor(200 * random() ^ 2) END, 1, day,
     CASE WHEN decided THEN now() END, CASE WHEN decided THEN 100 * random() < score END
 FROM judged;
 INSERT INTO item_versions
@@ -96,6 +97,10 @@ def measure(client, users):
         timed(name, "GET", f"/api/v1/{api}", params=query)
         timed(f"{name} (page)", "GET", page, params=query)
 
+    (raid,) = client.post("/api/v1/queue/claim", json={"channel": "raided"}).json()
+    ruling = {"lease": raid["lease"], "action": "remove"}
+    made = timed(f"decide a raid of {raid['messages']:,}", "POST", "/api/v1/decisions", json=ruling)
+    client.post(f"/api/v1/decisions/{made.json()['id']}/undo").raise_for_status()
     for _ in range(ROUNDS):
         for case in timed("claim", "POST", "/api/v1/queue/claim", json=filters(rng, users)).json():
             ruling = {"lease": case["lease"], "action": rng.choice(["allow", "remove"])}
@@ -135,7 +140,7 @@ def main(count=1_000_000):
                 times = measure(client, count)
     print("| Milliseconds | Median | p95 | Most |\n|---|---|---|---|")
     for name, each in times.items():
-        p95 = statistics.quantiles(each, n=20, method="inclusive")[-1]
+        p95 = sorted(each)[len(each) * 95 // 100]
         print(f"| {name} | {statistics.median(each):.0f} | {p95:.0f} | {max(each):.0f} |")
 
 
