@@ -169,7 +169,7 @@ def test_pods_are_confined_and_probed_where_they_listen(components, tmp_path):
         assert pod["securityContext"]["runAsNonRoot"]
         assert container["securityContext"]["readOnlyRootFilesystem"]
         assert "/tmp" in {mount["mountPath"] for mount in container["volumeMounts"]}
-        given = {each["name"]: each.get("value", "") for each in container.get("env", [])}
+        given = {each["name"]: each.get("value", "1") for each in container.get("env", [])}
         settings = settings_in_container(given)
         on_gpu = command == "worker" and bool(components)
         assert ("nvidia.com/gpu" in container["resources"]["limits"]) == on_gpu

@@ -137,14 +137,13 @@ def test_logs_and_tables_hold_no_secret_text_or_user(site, caplog):
             "/v1alpha1/comments:analyze", params={"key": key}, json=comment
         ).is_success
         page = client.get("/users/report", params={"user": "zed"})
-        wait_until(lambda: len(caplog.records) >= 2)
+        wait_until(lambda: "/users/report" in [record.route for record in caplog.records])
     assert "default-src 'none'" in page.headers["content-security-policy"]
     kept = [
         query(site.engine, f"SELECT t::text FROM {t} AS t")
         for t in ("accounts", "api_keys", "sessions")
     ]
     written = str([vars(record) for record in caplog.records] + kept)
-    assert "/users/report" in written
     for secret in (key, "private words", "zed'", site.password, client.cookies["tamiz_session"]):
         assert secret not in written
 
