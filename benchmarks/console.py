@@ -2,7 +2,7 @@
 
     python benchmarks/console.py [ITEMS]
 
-There are as many users as flagged items, over 60 days, with raids of up to 2% of the items, one
+There are as many users as flagged items, over 60 days, with raids of up to 3% of the items, one
 user who wrote 2% of them, and a tenth already decided. Filters, users and days are drawn at random.
 """
 

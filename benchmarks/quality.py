@@ -13,8 +13,16 @@ from pathlib import Path
 from random import Random
 from statistics import fmean
 
+import numpy as np
+import torch
+
 from tamiz import Moderator
-from tamiz.settings import Terms
+from tamiz.policy import judge
+from tamiz.settings import Policy, Terms
+from tamiz_models import folder, stored
+from tamiz_models.inference.batching import by_length, gather, pad
+from tamiz_models.inference.loading import load_scorer
+from tamiz_models.inference.scorer import NetworkScorer
 from tamiz_models.text import language
 from tamiz_models.text.normaliser import normalise
 from tamiz_models.training.disguises import DISGUISES
@@ -198,7 +206,29 @@ def languages():
     table(("Language", "Detected"), found)
 
 
-SECTIONS = (disguises, long_texts, spans, calibration, identities, shortcuts, languages)
+def precision():
+    """Points between a score on the CPU's int8 path and in float32, on 3,000 stream messages."""
+    texts, found = [normalise(row["text"]) for row in read("stream")[:3000]], []
+    for name in ("transformer", "cnn"):
+        model = stored.read(stored.SHIPPED / name)
+        network = folder.rebuild(model).network.eval()
+
+        @torch.inference_mode()
+        def exactly(pieces, network=network):
+            groups = list(by_length([len(piece) for piece in pieces], 2048))
+            batches = (map(torch.from_numpy, pad([pieces[i] for i in group])) for group in groups)
+            return gather(groups, ([part.numpy() for part in network(*each)] for each in batches))
+
+        ours, exact = (
+            judge(scorer.score(texts).logits, np.zeros(len(texts), bool), Policy())
+            for scorer in (load_scorer(name, "cpu"), NetworkScorer(model, exactly))
+        )
+        gaps, flipped = abs(ours.scores - exact.scores), (ours.by_model != exact.by_model).sum()
+        found.append((name, gaps.mean(), np.quantile(gaps, 0.99), gaps.max(), int(flipped)))
+    table(("Model", "Mean", "p99", "Most", "Flags that differ"), found)
+
+
+SECTIONS = (precision, disguises, long_texts, spans, calibration, identities, shortcuts, languages)
 
 if __name__ == "__main__":
     for section in SECTIONS:
