@@ -26,7 +26,6 @@ def counts_table(title: str, heading: str, rows: Sequence[tuple[str, "Counts"]])
         "Flagged",
         "Severe",
         "Threats",
-        "Negative",
         "Confirmed",
         "Overturned",
         title=title,
@@ -34,9 +33,8 @@ def counts_table(title: str, heading: str, rows: Sequence[tuple[str, "Counts"]])
     for label, each in rows:
         flagged = f"{each.flagged:,} ({each.flag_rate or 0:.0%})"
         counts = f"{each.messages:,}", flagged, f"{each.severe:,}", f"{each.threat:,}"
-        negative = f"{each.negative / (each.messages or 1):.0%}"
         verdicts = f"{each.confirmed:,}", f"{each.overturned:,}"
-        table.add_row(terminal.marked(label), *counts, negative, *verdicts)
+        table.add_row(terminal.marked(label), *counts, *verdicts)
     return table
 
 
@@ -67,7 +65,8 @@ def _show(found: "UserReport") -> None:
     terminal.out.print(
         f"Flags by day since {month.since}: {_trend(found)}\n"
         f"In those days: {month.hate:,} hate, {month.insult:,} insult, {month.threat:,} threat, "
-        f"{month.profanity:,} profanity\n"
+        f"{month.profanity:,} profanity; "
+        f"{month.negative:,} negative, {month.neutral:,} neutral, {month.positive:,} positive\n"
     )
     if found.worst:
         terminal.out.print(messages_table("Worst messages", found.worst))
