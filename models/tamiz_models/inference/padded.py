@@ -8,13 +8,13 @@ from tamiz_models.folder import Model
 from tamiz_models.inference.batching import Outputs, by_length, gather, pad
 from tamiz_models.inference.devices import has_bfloat16
 
-TOKEN_BUDGETS = {"cpu": 2048, "cuda": 65_536}  # on a CPU, what stays in its caches
+_TOKEN_BUDGETS = {"cpu": 2048, "cuda": 65_536}  # on a CPU, what stays in its caches
 
 
 class PaddedRunner:
     def __init__(self, model: Model, device: torch.device) -> None:
         self._device, self._window = device, model.config.window
-        self._token_budget = TOKEN_BUDGETS[device.type]
+        self._token_budget = _TOKEN_BUDGETS[device.type]
         self._network = model.network.to(device).eval().requires_grad_(False)
         # float16 keeps three more bits than bfloat16, but only GPUs are quick at it.
         self._half = torch.float16 if device.type == "cuda" else torch.bfloat16
